@@ -1,0 +1,1 @@
+"""Fetches pages politely and sends them through the pipelines into the repository."""

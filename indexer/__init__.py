@@ -1,0 +1,1 @@
+"""Turns the repository into an index: hit lists, barrels, links and PageRank."""

@@ -1,0 +1,97 @@
+"""The data folder: where each part lives, and the version of what it holds."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import mkstemp
+
+from pagestore.errors import DamagedError, FirkinError, VersionError
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class DataFolder:
+    root: Path
+
+    @classmethod
+    def open(cls, root: str | os.PathLike[str]) -> "DataFolder":
+        folder = cls(Path(root).expanduser().absolute())
+        try:
+            version = int(folder._stamp.read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            raise FirkinError(
+                f"There is no Firkin data in {folder.root}. "
+                "Run `firkin crawl URL` first, or name the folder with --data."
+            ) from None
+        except ValueError:
+            raise DamagedError(f"{folder._stamp} is damaged. It should hold: {FORMAT}") from None
+        if version > FORMAT:
+            raise VersionError(
+                f"{folder.root} was written by a newer Firkin (format {version}; this one reads "
+                f"up to {FORMAT}). Upgrade Firkin."
+            )
+        return folder
+
+    @classmethod
+    def create(cls, root: str | os.PathLike[str]) -> "DataFolder":
+        """Open the folder, making it first if need be. Only its owner can read a new one."""
+        folder = cls(Path(root).expanduser().absolute())
+        if not folder._stamp.exists():
+            folder.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            folder.repository.mkdir(mode=0o700, exist_ok=True)
+            replace_file(folder._stamp, b"%d\n" % FORMAT)
+        return cls.open(root)
+
+    @property
+    def _stamp(self) -> Path:
+        return self.root / "FORMAT"
+
+    @property
+    def repository(self) -> Path:
+        """Segments: NAME.warc.gz with NAME.pages beside it. Names sort in order of creation."""
+        return self.root / "repository"
+
+    @property
+    def indexes(self) -> Path:
+        """Published indexes and the build cache, all derived from the repository."""
+        return self.root / "index"
+
+    def page_files(self) -> list[Path]:
+        return sorted(self.repository.glob("*.pages"))
+
+    @contextmanager
+    def lock(self, job: str) -> Iterator[None]:
+        """Be the only process that does `job` here. The lock ends with the process."""
+        with (self.root / f"{job}.lock").open("w") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise FirkinError(
+                    f"Another {job} is running in {self.root}. "
+                    "Wait for it to end, or use another folder with --data."
+                ) from None
+            yield
+
+
+def sync(path: Path) -> None:
+    """Make a file's content, or a folder's list of names, durable."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Write a small file so that a crash leaves either the old content or the new."""
+    descriptor, name = mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    with os.fdopen(descriptor, "wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(descriptor)
+    Path(name).replace(path)
+    sync(path.parent)

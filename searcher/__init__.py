@@ -1,0 +1,1 @@
+"""Answers queries from a published index."""
