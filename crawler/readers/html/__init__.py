@@ -1,0 +1,50 @@
+"""The HTML reader: one Lexbor parse, then marks put into the tree and its text taken at once."""
+
+import re
+
+from scrapy.http import HtmlResponse, Response, TextResponse
+from selectolax.lexbor import LexborHTMLParser
+
+from crawler.readers.document import Document, ReadOptions
+from crawler.readers.html import marks
+from crawler.readers.html.elements import sort_elements
+from crawler.readers.html.head import read_head
+from crawler.readers.html.links import label_links, raw_links
+from crawler.readers.html.sections import mark_sections
+from crawler.readers.html.zones import Zones
+
+_SELF_CLOSED = re.compile(r"<(?!br\b)([A-Za-z][\w:-]*+)((?:[^<>\"'/]|\"[^<\"]*\"|'[^<']*')*+)/>")
+
+
+def read_html(response: Response, options: ReadOptions) -> Document:
+    response = _as_text(response)
+    return _read(response.text, response, options)
+
+
+def read_xhtml(response: Response, options: ReadOptions) -> Document:
+    response = _as_text(response)
+    # To an HTML parser `<script/>` is a start tag, which would swallow the page.
+    return _read(_SELF_CLOSED.sub(r"<\1\2></\1>", response.text), response, options)
+
+
+def _as_text(response: Response) -> TextResponse:
+    return response if isinstance(response, TextResponse) else response.replace(cls=HtmlResponse)
+
+
+def _read(source: str, response: TextResponse, options: ReadOptions) -> Document:
+    tree = LexborHTMLParser(source)
+    root = tree.root
+    assert root is not None
+    elements = sort_elements(root)
+    document = read_head(root, elements, response, options.agent)
+    chosen = root.css(options.content) if options.content else []
+    ignored = root.css(options.ignore) if options.ignore else []
+
+    marks.flatten(elements)
+    labels = label_links(elements.links)
+    zones = Zones(root, labels)
+    zones.mark(elements, chosen, ignored)
+    mark_sections(elements)
+    document.text = marks.marked_text(root.text(), zones.outermost)
+    document.links += raw_links(labels, zones.aside, response, document.base)
+    return document

@@ -1,0 +1,130 @@
+"""What a page says about itself."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+from scrapy.http import Response
+from selectolax.lexbor import LexborNode
+
+from crawler.readers.document import Document
+from crawler.readers.html.elements import Elements
+from crawler.readers.html.marks import visible
+from pagestore.text import one_line
+from pagestore.urls import normalise, resolve
+
+FIELD_CHARACTERS = 1000
+REDIRECT_SECONDS = 10  # a page that stays longer before it refreshes is there to be read
+
+_DESCRIPTIONS = ("description", "og:description", "dc.description", "twitter:description")
+_KEYWORDS = ("keywords", "citation_keywords", "dc.subject", "article:tag")
+_AUTHORS = ("citation_author", "author", "dc.creator")
+_LANGUAGES = ("content-language", "dc.language", "og:locale")
+_DATES = (
+    *("article:modified_time", "datemodified", "dcterms.modified", "last-modified"),
+    *("article:published_time", "datepublished", "citation_publication_date", "citation_date"),
+    *("dcterms.issued", "dcterms.date", "dc.date", "date", "time"),
+)
+_FEEDS = ("application/rss+xml", "application/atom+xml")
+_LANGUAGE = re.compile(r"\s*([a-z]{2,3})(?![a-z])")
+_REFRESH = re.compile(r"\s*+([\d.]++)\s*+[;,]?\s*+(?:url\s*=\s*)?(['\"]?)(.*)", re.I | re.S | re.A)
+_DIRECTIVE = re.compile(r"[\w-]+(?:\s*:\s*[^\s,;]+)?")
+
+Meta = dict[str, list[str]]
+
+
+def read_head(root: LexborNode, elements: Elements, response: Response, agent: str) -> Document:
+    """A Document with everything but the text and the links of the body."""
+    meta = _gather(elements.metadata)
+    url = response.url.partition("#")[0]
+    base = resolve(meta["<base>"][0], url) if "<base>" in meta else None
+    if not base or base.startswith(("data:", "javascript:")):
+        base = url
+    declared = root.attrs.get("lang") or root.attrs.get("xml:lang") or _field(meta, _LANGUAGES)
+    header = (response.headers.get(b"Content-Language") or b"").decode("latin-1")
+    language = _LANGUAGE.match((declared or header).lower())
+    document = Document(
+        base=base,
+        title=_field(meta, ("<title>", "og:title")),
+        description=_field(meta, _DESCRIPTIONS),
+        keywords=_field(meta, _KEYWORDS, ", "),
+        authors=_field(meta, _AUTHORS, "; "),
+        language=language[1] if language else "",
+        date=next(filter(None, (_date(meta[name][0]) for name in _DATES if name in meta)), None),
+        canonical=next(iter(_urls(meta.get("<canonical>", []), base)), ""),
+        robots=_directives(meta.get("robots", []) + meta.get(agent.lower(), [])),
+        feeds=_urls(meta.get("<feed>", []), base),
+    )
+    if "refresh" in meta:
+        _read_refresh(meta["refresh"][0], document, url)
+    return document
+
+
+def _gather(nodes: list[LexborNode]) -> Meta:
+    """Values by the lower-case name of their meta tag, or by another element's name in brackets."""
+    meta: Meta = {}
+    for node in nodes:
+        tag, get = node.tag, node.attributes.get
+        if tag == "meta":
+            name = get("name") or get("property") or get("http-equiv") or get("itemprop") or ""
+            name, value = name.strip().lower(), get("content")
+        elif tag == "link":
+            rel, value = (get("rel") or "").lower().split(), get("href")
+            if "canonical" in rel:
+                name = "<canonical>"
+            elif "alternate" in rel and (get("type") or "").lower().startswith(_FEEDS):
+                name = "<feed>"
+            else:
+                continue
+        elif tag == "base":
+            name, value = "<base>", get("href")
+        elif tag == "time":
+            name, value = (get("itemprop") or "time").lower(), get("datetime")
+        elif (parent := node.parent) and parent.tag in ("head", "body"):  # not a drawing's title
+            name, value = "<title>", node.text()
+        else:
+            continue
+        if value and not value.isspace():
+            meta.setdefault(name, []).append(value)
+    return meta
+
+
+def _field(meta: Meta, names: tuple[str, ...], separator: str = "") -> str:
+    """The first value of the first name present, or with a separator all its values."""
+    for name in names:
+        if values := meta.get(name):
+            text = separator.join(values) if separator else values[0]
+            return one_line(visible(text))[:FIELD_CHARACTERS]
+    return ""
+
+
+def _urls(references: list[str], base: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, (normalise(href, base) for href in references))))
+
+
+def _date(text: str) -> float | None:
+    for parse in (lambda: datetime.fromisoformat(text.strip().replace("/", "-")),
+                  lambda: parsedate_to_datetime(text)):  # fmt: skip
+        with suppress(ValueError, OverflowError):
+            moment = parse()
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return None
+
+
+def _directives(values: list[str]) -> frozenset[str]:
+    found = {"".join(word.split()) for word in _DIRECTIVE.findall(",".join(values).lower())}
+    return frozenset(found - {"none"} | {"noindex", "nofollow"} if "none" in found else found)
+
+
+def _read_refresh(content: str, document: Document, url: str) -> None:
+    if not (match := _REFRESH.match(content)):
+        return
+    delay, quote, reference = match.groups()
+    target = normalise(reference.partition(quote)[0] if quote else reference, document.base)
+    if not reference or not target or target == normalise(url):
+        return
+    if float(delay.partition(".")[0] or 0) <= REDIRECT_SECONDS:
+        document.refresh = target
+    else:
+        document.links.append((target, "", 0))
