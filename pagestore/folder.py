@@ -60,6 +60,18 @@ class DataFolder:
         """Published indexes and the build cache, all derived from the repository."""
         return self.root / "index"
 
+    @property
+    def log(self) -> Path:
+        return self.root / "log"
+
+    @property
+    def frontier(self) -> Path:
+        return self.root / "frontier.sqlite"
+
+    @property
+    def ranks(self) -> Path:
+        return self.root / "ranks"
+
     def page_files(self) -> list[Path]:
         return sorted(self.repository.glob("*.pages"))
 

@@ -61,6 +61,17 @@ def authority(url: str) -> str:
     return url.partition("://")[2].partition("/")[0]
 
 
+def origin(url: str) -> str:
+    """The scheme and authority of a URL in normal form, with no final slash."""
+    return url[: url.index("/", len("https://"))]
+
+
+def hostname(url: str) -> str:
+    """The host of a URL in normal form, with no port and no brackets."""
+    host = authority(url)
+    return host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+
+
 def url_key(url: str) -> int:
     """The 64-bit checksum by which URLs are joined in bulk."""
     return xxh3_64_intdigest(url.encode())

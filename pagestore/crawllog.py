@@ -1,0 +1,64 @@
+"""The crawl log: each URL's fate, as JSON Lines in one file per run."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from enum import StrEnum
+
+import msgspec
+
+from pagestore.folder import DataFolder
+from pagestore.segment import create_private, new_name, write_all
+
+
+class Fate(StrEnum):
+    STORED = "stored"
+    UNCHANGED = "unchanged"  # the repository already holds this version
+    FETCHED = "fetched"  # but no pipeline stored it
+    DROPPED = "dropped"  # by a pipeline
+    NOINDEX = "noindex"
+    REDIRECTED = "redirected"
+    SITEMAP = "sitemap"
+    UNREADABLE = "unreadable"  # a media type with no reader
+    DISALLOWED = "disallowed"  # by robots.txt
+    GONE = "gone"  # 401, 403, 404 or 410
+    RETRIED = "retried"
+    FAILED = "failed"  # no usable answer
+    CRASHED = "crashed"  # a callback or a pipeline raised
+    PARKED = "parked"  # its whole site was left for the next crawl
+
+
+class Event(msgspec.Struct, omit_defaults=True, gc=False):
+    url: str
+    time: float
+    fate: Fate
+    status: int = 0
+    detail: str = ""  # a redirect's target, a media type, or a reason
+    depth: int = 0
+    referrer: str = ""  # the page or sitemap that first named it
+    size: int = 0
+    seconds: float = 0  # until the answer began
+
+
+class LogWriter:
+    def __init__(self, folder: DataFolder) -> None:
+        folder.log.mkdir(mode=0o700, exist_ok=True)
+        self._file = create_private(folder.log / f"{new_name()}.jsonl")
+        self._encode = msgspec.json.Encoder().encode_lines
+
+    def append(self, events: Sequence[Event]) -> None:
+        write_all(self._file, self._encode(events))
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def read_log(folder: DataFolder, url: str | None = None) -> Iterator[Event]:
+    """All events, or those of one URL, oldest run first."""
+    decode = msgspec.json.Decoder(Event).decode
+    opening = b'{"url":' + (msgspec.json.encode(url) if url else b"")
+    for path in sorted(folder.log.glob("*.jsonl")):
+        with path.open("rb") as lines:
+            for line in lines:
+                if line.startswith(opening):
+                    with suppress(msgspec.DecodeError):  # cut off by a crash
+                        yield decode(line)

@@ -1,0 +1,150 @@
+"""Appending to the repository, and closing the segments that a crash left open.
+
+A segment has one writer in its life, which holds a lock on its pages file. WARC records are made
+durable before the pages that point at them.
+"""
+
+import fcntl
+import os
+import secrets
+import time
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import BinaryIO
+
+from pagestore.folder import DataFolder, sync
+from pagestore.page import Page
+from pagestore.pagefile import HEADER, SEAL, SEGMENT_BYTES, encode_page, scan_pages
+from pagestore.warc import Capture, page_record, warcinfo, whole_length
+
+Record = tuple[Page, Capture]
+
+
+def new_name() -> str:
+    """A file name that sorts by time and that no other writer picks."""
+    return f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{secrets.token_hex(4)}"
+
+
+def warc_path(pages: Path) -> Path:
+    return pages.with_suffix(".warc.gz")
+
+
+def create_private(path: Path) -> BinaryIO:
+    return os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb", 0)
+
+
+def write_all(file: BinaryIO, content: bytes) -> None:
+    """Unbuffered, so that nothing is left to be written late once a write has failed."""
+    rest = memoryview(content)
+    while rest:
+        rest = rest[file.write(rest) :]
+
+
+class _Segment:
+    def __init__(self, repository: Path) -> None:
+        path = repository / f"{new_name()}.pages"
+        self.pages = create_private(path)
+        fcntl.flock(self.pages, fcntl.LOCK_EX)
+        self.warc = create_private(warc_path(path))
+        sync(repository)
+        self._records = [warcinfo(warc_path(path).name, time.time())]
+        self._frames = [HEADER]
+        self._warc_size = len(self._records[0])
+        self.size = len(HEADER)
+
+    def add(self, page: Page, capture: Capture) -> None:
+        record = page_record(page, capture)
+        page.warc_offset, page.warc_length = self._warc_size, len(record)
+        frame = encode_page(page)
+        self._records.append(record)
+        self._frames.append(frame)
+        self._warc_size += len(record)
+        self.size += len(frame)
+
+    def flush(self) -> None:
+        for file, pieces in (self.warc, self._records), (self.pages, self._frames):
+            if pieces:
+                write_all(file, b"".join(pieces))
+                os.fsync(file.fileno())
+                pieces.clear()
+
+    def seal(self) -> None:
+        # Apart from the records, or a power cut could leave a seal after a hole.
+        self.flush()
+        self._frames.append(SEAL)
+        self.flush()
+
+    def close(self) -> None:
+        self.warc.close()
+        self.pages.close()
+
+
+class SegmentWriter:
+    """Writes new segments. A failed write abandons its segment to `recover`."""
+
+    def __init__(self, folder: DataFolder, segment_bytes: int = SEGMENT_BYTES) -> None:
+        self._repository = folder.repository
+        self._segment_bytes = segment_bytes
+        self._segment: _Segment | None = None
+
+    def append(self, records: Iterable[Record]) -> None:
+        """Return once all the records are durable."""
+        try:
+            for page, capture in records:
+                self._segment = self._segment or _Segment(self._repository)
+                self._segment.add(page, capture)
+                if self._segment.size >= self._segment_bytes:
+                    self.close()
+            if self._segment:
+                self._segment.flush()
+        except BaseException:
+            self._abandon()
+            raise
+
+    def close(self) -> None:
+        try:
+            if self._segment:
+                self._segment.seal()
+        finally:
+            self._abandon()
+
+    def _abandon(self) -> None:
+        if self._segment:
+            self._segment.close()
+            self._segment = None
+
+
+def recover(folder: DataFolder) -> None:
+    """Cut the torn tail off each segment whose writer died, and seal it."""
+    for path in folder.page_files():
+        with path.open("rb") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                continue
+            file.seek(max(0, path.stat().st_size - len(SEAL)))
+            if file.read() != SEAL:
+                _mend(path)
+
+
+def _mend(path: Path) -> None:
+    end = warc_end = 0
+    for at, page in scan_pages(path):
+        end, warc_end = at, page.warc_offset + page.warc_length
+    warc = warc_path(path)
+    if warc.exists() and warc.stat().st_size >= warc_end:
+        with warc.open("r+b") as file:
+            file.seek(warc_end)
+            warc_end += whole_length(file.read())
+            file.truncate(warc_end)
+        sync(warc)
+    if not warc_end:
+        warc.unlink(missing_ok=True)
+        path.unlink()
+        return
+    with path.open("r+b") as file:
+        file.truncate(end)
+        file.seek(end)
+        file.write(SEAL if end else HEADER + SEAL)
+    sync(path)
