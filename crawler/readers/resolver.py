@@ -10,8 +10,10 @@ from pagestore.urls import normalise
 
 _FOLDER = re.compile(r"[^?#]*/")
 # Most references mean the same on every page of a folder. Those that may not are the ones with no
-# path, such as "?page=2" and "http:?page=2". Long ones stay out to bound the cache's memory.
-_SAME_IN_FOLDER = re.compile(r"(?:https?://|(?![^/]*:)[\w./])[^\t\n\r]{0,300}").fullmatch
+# path, such as "?page=2" and "http:?page=2".
+_SAME_IN_FOLDER = re.compile(r"(?:https?://|(?![^/]*:)[\w./])[^\t\n\r]*(?<![\0- ])").fullmatch
+
+_CACHED_CHARACTERS = 300  # longer references stay out, which bounds the cache's memory
 
 
 @lru_cache(maxsize=1 << 16)
@@ -22,10 +24,10 @@ def _in_folder(reference: str, folder: str) -> str | None:
 def resolve_links(links: Iterable[RawLink], base: str) -> list[Link]:
     """The http and https links in order, without repeats."""
     folder = match[0] if (match := _FOLDER.match(base)) else base
-    resolved = {}
+    resolved: dict[RawLink, None] = {}
     for href, text, flags in links:
         reference = href.partition("#")[0]
-        url = _in_folder(reference, folder) if len(reference) < 300 else None
+        url = _in_folder(reference, folder) if len(reference) < _CACHED_CHARACTERS else None
         if url := url or normalise(href, base):
             resolved[url, text, flags] = None
     return list(map(Link._make, resolved))

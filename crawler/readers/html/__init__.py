@@ -3,14 +3,15 @@
 import re
 
 from scrapy.http import HtmlResponse, Response, TextResponse
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from crawler.readers.document import Document, ReadOptions
 from crawler.readers.html import marks
 from crawler.readers.html.elements import sort_elements
 from crawler.readers.html.head import read_head
 from crawler.readers.html.links import label_links, raw_links
-from crawler.readers.html.sections import mark_sections
+from crawler.readers.html.nesting import limit_nesting
+from crawler.readers.html.sections import find_sections
 from crawler.readers.html.zones import Zones
 
 _SELF_CLOSED = re.compile(r"<(?!br\b)([A-Za-z][\w:-]*+)((?:[^<>\"'/]|\"[^<\"]*\"|'[^<']*')*+)/>")
@@ -32,19 +33,23 @@ def _as_text(response: Response) -> TextResponse:
 
 
 def _read(source: str, response: TextResponse, options: ReadOptions) -> Document:
-    tree = LexborHTMLParser(source)
-    root = tree.root
-    assert root is not None
-    elements = sort_elements(root)
-    document = read_head(root, elements, response, options.agent)
-    chosen = root.css(options.content) if options.content else []
-    ignored = root.css(options.ignore) if options.ignore else []
+    html = LexborHTMLParser(limit_nesting(source), options=LexborDocumentOptions.WO_EVENTS).root
+    assert html is not None
+    root = html.parent or html  # the document, so that even <html> has room for marks around it
+    elements = sort_elements(html)
+    document = read_head(html, elements, response, options.agent)
+    chosen = html.css(options.content) if options.content else []
+    ignored = html.css(options.ignore) if options.ignore else []
 
     marks.flatten(elements)
     labels = label_links(elements.links)
-    zones = Zones(root, labels)
-    zones.mark(elements, chosen, ignored)
-    mark_sections(elements)
+    sections = find_sections(elements.prominent)
+    zones = Zones(html, labels)
+    zones.find(elements, chosen, ignored)
+    for node, zone in zones.found:
+        marks.enclose(node, zone)
+    for node, font, fragment in sections:
+        marks.enclose(node, marks.TITLE if node.mem_id == zones.title else font, fragment)
     document.text = marks.marked_text(root.text(), zones.outermost)
     document.links += raw_links(labels, zones.aside, response, document.base)
     return document

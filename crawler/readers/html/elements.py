@@ -12,7 +12,7 @@ class Elements(NamedTuple):
 
     metadata: list[LexborNode]
     unseen: list[LexborNode]  # whose text a browser never shows, or shows above the line
-    breaks: list[LexborNode]
+    breaks: list[LexborNode]  # which end a line and show nothing of what they hold
     images: list[LexborNode]
     blocks: list[LexborNode]
     containers: list[LexborNode]  # which may be navigation
@@ -22,13 +22,13 @@ class Elements(NamedTuple):
 
 _TAGS = (
     "title base meta link time",
-    "title script style template iframe noframes noembed datalist rp rt desc",
-    "br hr",
+    "title script style template noframes noembed datalist rp rt desc",
+    "br hr iframe",
     "img input",
     "address article aside blockquote button center dd details dialog dir div dl fieldset figure "
     "footer form header hgroup legend li listing main menu nav ol optgroup option p plaintext pre "
     "search section select summary table td textarea ul xmp",
-    "aside div dl footer header menu nav ol section table ul",
+    "aside div dl footer header menu nav ol p section table td ul",
     "h1 h2 h3 h4 h5 h6 dt th caption figcaption",
     "a area frame iframe",
 )

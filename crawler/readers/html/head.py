@@ -26,6 +26,7 @@ _DATES = (
     *("article:published_time", "datepublished", "citation_publication_date", "citation_date"),
     *("dcterms.issued", "dcterms.date", "dc.date", "date", "time"),
 )
+_DRAWINGS = ("svg", "g", "symbol", "path", "a", "use", "defs", "rect", "circle", "polygon", "text")
 _FEEDS = ("application/rss+xml", "application/atom+xml")
 _LANGUAGE = re.compile(r"\s*([a-z]{2,3})(?![a-z])")
 _REFRESH = re.compile(r"\s*+([\d.]++)\s*+[;,]?\s*+(?:url\s*=\s*)?(['\"]?)(.*)", re.I | re.S | re.A)
@@ -56,8 +57,15 @@ def read_head(root: LexborNode, elements: Elements, response: Response, agent: s
         robots=_directives(meta.get("robots", []) + meta.get(agent.lower(), [])),
         feeds=_urls(meta.get("<feed>", []), base),
     )
-    if "refresh" in meta:
-        _read_refresh(meta["refresh"][0], document, url)
+    for name in ("refresh", "<noscript refresh>"):
+        delay, target = _refresh(meta.get(name, [""])[0], base)
+        if not target or target == normalise(url):
+            continue
+        # A page that turns away readers without scripts may still have text of its own.
+        if delay <= REDIRECT_SECONDS and name == "refresh":
+            document.refresh = target
+        else:
+            document.links.append((target, "", 0))
     return document
 
 
@@ -69,6 +77,8 @@ def _gather(nodes: list[LexborNode]) -> Meta:
         if tag == "meta":
             name = get("name") or get("property") or get("http-equiv") or get("itemprop") or ""
             name, value = name.strip().lower(), get("content")
+            if name == "refresh" and _parent(node) == "noscript":
+                name = "<noscript refresh>"
         elif tag == "link":
             rel, value = (get("rel") or "").lower().split(), get("href")
             if "canonical" in rel:
@@ -81,13 +91,17 @@ def _gather(nodes: list[LexborNode]) -> Meta:
             name, value = "<base>", get("href")
         elif tag == "time":
             name, value = (get("itemprop") or "time").lower(), get("datetime")
-        elif (parent := node.parent) and parent.tag in ("head", "body"):  # not a drawing's title
+        elif _parent(node) not in _DRAWINGS:
             name, value = "<title>", node.text()
         else:
             continue
         if value and not value.isspace():
             meta.setdefault(name, []).append(value)
     return meta
+
+
+def _parent(node: LexborNode) -> str | None:
+    return parent.tag if (parent := node.parent) else None
 
 
 def _field(meta: Meta, names: tuple[str, ...], separator: str = "") -> str:
@@ -104,10 +118,9 @@ def _urls(references: list[str], base: str) -> list[str]:
 
 
 def _date(text: str) -> float | None:
-    for parse in (lambda: datetime.fromisoformat(text.strip().replace("/", "-")),
-                  lambda: parsedate_to_datetime(text)):  # fmt: skip
+    for parse in (datetime.fromisoformat, parsedate_to_datetime):
         with suppress(ValueError, OverflowError):
-            moment = parse()
+            moment = parse(text.strip().replace("/", "-"))
             return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     return None
 
@@ -117,14 +130,10 @@ def _directives(values: list[str]) -> frozenset[str]:
     return frozenset(found - {"none"} | {"noindex", "nofollow"} if "none" in found else found)
 
 
-def _read_refresh(content: str, document: Document, url: str) -> None:
-    if not (match := _REFRESH.match(content)):
-        return
+def _refresh(content: str, base: str) -> tuple[float, str | None]:
+    """The delay in seconds and the target."""
+    if not (match := _REFRESH.match(content)) or not match[3]:
+        return 0, None
     delay, quote, reference = match.groups()
-    target = normalise(reference.partition(quote)[0] if quote else reference, document.base)
-    if not reference or not target or target == normalise(url):
-        return
-    if float(delay.partition(".")[0] or 0) <= REDIRECT_SECONDS:
-        document.refresh = target
-    else:
-        document.links.append((target, "", 0))
+    reference = reference.partition(quote)[0] if quote else reference
+    return float(delay.partition(".")[0] or 0), normalise(reference, base)

@@ -26,15 +26,15 @@ def label_links(nodes: list[LexborNode]) -> Labels:
     labels = {}
     for node in nodes:
         attributes = node.attributes
-        href = attributes.get("href")
-        if href and node.tag != "iframe":
+        if href := attributes.get("href"):
             text = " ".join(node.text()[: 8 * ANCHOR_CHARACTERS].replace("\0", "").split())
         elif node.tag in ("frame", "iframe") and (href := attributes.get("src")):
-            text = ""
+            node.attrs["href"], text = href, ""  # so that one selector finds a zone's links
         else:
             continue
         if text in _PERMALINKS and "#" in href:
-            node.decompose(False)
+            while sign := node.first_child:  # the element stays, since it may hold the id
+                sign.decompose(False)
             continue
         if not text or not text.isprintable():
             text = one_line(visible(text or _name(attributes)))

@@ -3,24 +3,31 @@ r"""Structure written into the tree as text, so that one call to Lexbor reads a 
 Every mark starts with NUL, which the HTML parser never lets into text, so no page can forge one.
 
     \0 space                     a line ends
-    \0 ! font fragment \0 space  an element in that font begins, and opens a section if it names one
+    \0 ! zone fragment \0 space  an element of that zone begins, and opens a section if it names one
     \0 ! / \0 space              that element ends
 """
+
+import re
 
 from selectolax.lexbor import LexborNode
 
 from crawler.readers.html.elements import Elements
-from pagestore.text import SECTION_MARK, Font, unmarked
+from pagestore.text import SECTION_MARK, Font
 
 _BREAK = "\0 "
 _EVENT = "\0!"
 _END = f"{_EVENT}/{_BREAK}"
 
-# Zones, beside the digits of the fonts.
-CONTENT = "c"  # plain again, though it lies in navigation
+# A zone is one character: a font's digit, or one of the four letters.
+HIDDEN, NAVIGATION, PLAIN = f"{Font.HIDDEN}", f"{Font.NAVIGATION}", f"{Font.PLAIN}"
+CONTENT = "c"  # plain again, though all around it is outside
 OUTSIDE = "o"  # not in the content
-TITLE = "t"  # the page's top heading, wherever it is
+TITLE = "t"  # a top heading that counts even outside the content
 IGNORED = "x"
+
+_BLANKED = bytes.maketrans(bytes([*range(1, 32), 127]), b" " * 32)
+_HIGH_BLANKS = re.compile(rb"\xc2[\x80-\xa0]")  # C1 controls and the no-break space
+_SPACES = re.compile(b"  +")
 
 
 def flatten(elements: Elements) -> None:
@@ -31,28 +38,28 @@ def flatten(elements: Elements) -> None:
         node.insert_before(f" {node.attrs.get('alt') or ''} ")
     for node in elements.breaks:
         node.insert_before(_BREAK)
+        if fallback := node.first_child:
+            fallback.decompose(False)
     for node in elements.blocks:
         node.insert_before(_BREAK)
         node.insert_after(_BREAK)
 
 
-def enclose(node: LexborNode, zone: Font | str, fragment: str = "") -> None:
+def enclose(node: LexborNode, zone: str, fragment: str = "") -> None:
     node.insert_before(f"{_EVENT}{zone}{fragment}{_BREAK}")
     node.insert_after(_END)
 
 
 def _inner(outer: str, zone: str) -> str:
-    if outer == IGNORED or zone == IGNORED:
-        return IGNORED
-    if "0" in (outer, zone):
-        return "0"
-    if zone == CONTENT:
-        return "2"
-    if outer == OUTSIDE and zone == TITLE:
-        return "6"
-    if outer == "1" or zone == "1":
-        return "1"
-    return OUTSIDE if outer == OUTSIDE else max(outer, zone.replace(TITLE, "6"))
+    """The zone of an element's text, given the zone around the element and its own."""
+    for overriding in (IGNORED, HIDDEN, NAVIGATION):
+        if overriding in (outer, zone):
+            return overriding
+    if zone == TITLE:
+        return f"{Font.TOP_HEADING}"
+    if outer == OUTSIDE:
+        return PLAIN if zone == CONTENT else OUTSIDE
+    return outer if zone == CONTENT else max(outer, zone)
 
 
 _FONT_MARKS = {f"{font}": font.mark for font in Font} | {OUTSIDE: Font.NAVIGATION.mark}
@@ -60,35 +67,32 @@ _ZONES = [*_FONT_MARKS, CONTENT, TITLE, IGNORED]
 _INNER = {outer: {zone: _inner(outer, zone) for zone in _ZONES} for outer in _ZONES}
 
 
-def marked_text(text: str, outermost: Font | str) -> str:
+def marked_text(text: str, outermost: str) -> str:
     """Turn the text of a tree that holds marks into the marked text of pagestore.text."""
     lines = []
-    zones = [f"{outermost}"]
-    font, section = Font.PLAIN.mark, ""
-    for piece in f"{outermost}{_BREAK}{' '.join(visible(text).split())}".split(_EVENT):
+    zones = [outermost]
+    font, section, opening = Font.PLAIN.mark, "", ""
+    for piece in f"{outermost}{_BREAK}{_single_spaced(text)}".split(_EVENT):
         head, *blocks = piece.split("\0")
         if head == "/":
             zones.pop()
         else:
             zones.append(_INNER[zones[-1]][head[0]])
-            if len(head) > 1 and zones[-1] not in "01x":
-                section = head[1:]
+            if len(head) > 1 and zones[-1] not in (IGNORED, HIDDEN, NAVIGATION, OUTSIDE):
+                opening = head[1:]
         run = "\n".join(filter(None, map(str.strip, blocks)))
         if run and (mark := _FONT_MARKS.get(zones[-1])):
-            if not run.replace("\n", "").isprintable():
-                run = "\n".join(filter(None, map(_tidy, unmarked(run).split("\n"))))
-                if not run:
-                    continue
-            if section:
+            if opening != section:
+                section = opening
                 lines.append(SECTION_MARK + section)
-                section = ""
             lines.append(run if mark == font else mark + run)
             font = mark
     return "\n".join(lines)
 
 
-def _tidy(line: str) -> str:
-    return " ".join(line.split())
+def _single_spaced(text: str) -> str:
+    blanked = _HIGH_BLANKS.sub(b" ", visible(text).encode().translate(_BLANKED))
+    return _SPACES.sub(b" ", blanked).decode()
 
 
 def visible(text: str) -> str:

@@ -5,34 +5,37 @@ from urllib.parse import quote
 
 from selectolax.lexbor import LexborNode
 
-from crawler.readers.html import marks
-from crawler.readers.html.elements import Elements
 from pagestore.text import Font
 
 _HEADINGS = {
-    "h1": Font.TOP_HEADING,
-    "h2": Font.HEADING,
-    "h3": Font.HEADING,
-    "h4": Font.MINOR_HEADING,
-    "h5": Font.MINOR_HEADING,
-    "h6": Font.MINOR_HEADING,
+    "h1": f"{Font.TOP_HEADING}",
+    "h2": f"{Font.HEADING}",
+    "h3": f"{Font.HEADING}",
+    "h4": f"{Font.MINOR_HEADING}",
+    "h5": f"{Font.MINOR_HEADING}",
+    "h6": f"{Font.MINOR_HEADING}",
 }
+_LARGE = f"{Font.LARGE}"
 _STEPS_BACK = 16  # nodes, marks included
 _LEAD_CHARACTERS = 30  # such as a number or a "source" link between a section's start and heading
 _UNSAFE = re.compile(r'[\x00-\x20"%<>`\x7f-\xa0]|\s')
 
 
-def mark_sections(elements: Elements) -> None:
-    # Fragments are all found first: a mark would read as text before the next heading.
+def find_sections(prominent: list[LexborNode]) -> list[tuple[LexborNode, str, str]]:
+    """Each element with its zone, and the fragment of the section it opens, if any."""
     found = []
-    for node in elements.prominent:
+    for node in prominent:
         tag = node.tag or ""
-        if font := _HEADINGS.get(tag):
-            found.append((node, font, node.id or _inside(node) or _before(node)))
+        if zone := _HEADINGS.get(tag):
+            name = node.id or _inside(node) or _before(node)
         else:
-            found.append((node, Font.LARGE, node.id or _inside(node) if tag == "dt" else ""))
-    for node, font, name in found:
-        marks.enclose(node, font, _UNSAFE.sub(lambda unsafe: quote(unsafe[0]), name))
+            zone, name = _LARGE, node.id or _inside(node) if tag == "dt" else ""
+        found.append((node, zone, name and _UNSAFE.sub(_escape, name)))
+    return found
+
+
+def _escape(unsafe: re.Match[str]) -> str:
+    return quote(unsafe[0])
 
 
 def _name(node: LexborNode) -> str:
@@ -40,7 +43,7 @@ def _name(node: LexborNode) -> str:
 
 
 def _inside(heading: LexborNode) -> str:
-    anchor = heading.css_first("[id], a[name]")
+    anchor = heading.css_first("a[id], a[name], span[id]")
     return _name(anchor) if anchor else ""
 
 
@@ -52,10 +55,10 @@ def _before(heading: LexborNode) -> str:
             node = previous
             if text := node.text().strip("\0 \t\r\n"):
                 lead += len(text)
-                if anchor or lead > _LEAD_CHARACTERS:
+                if anchor or lead > _LEAD_CHARACTERS or node.tag in _HEADINGS:
                     break
-            elif node.is_element_node and not lead:
-                anchor = anchor or _name(node)
+            elif node.is_element_node and not lead and not anchor:
+                anchor = _name(node) or _inside(node)
         elif (parent := node.parent) and parent.tag != "body":
             node = parent
             if name := _name(node):

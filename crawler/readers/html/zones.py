@@ -5,6 +5,7 @@ page, and an unclosed `<nav>` does too. So each claim is checked against the tex
 """
 
 import re
+from collections.abc import Iterable
 from enum import Enum, auto
 from functools import lru_cache
 
@@ -13,12 +14,11 @@ from selectolax.lexbor import LexborNode
 from crawler.readers.html import marks
 from crawler.readers.html.elements import Elements
 from crawler.readers.html.links import Labels
-from pagestore.text import Font
 
 
 class Claim(Enum):
     DECLARED = auto()  # navigation by its element or role
-    FOOTER = auto()  # named as a footer
+    FOOTER = auto()  # named as a footer, which needs no links
     LINKS = auto()  # named as something that is navigation if it is mostly links
 
 
@@ -36,19 +36,26 @@ _LINK_WORDS = re.compile(
     r"nav(?![aey])|menu|side-?bar|breadcrumb|pagina|pager|masthead|skip-?(?:link|to)"
     r"|(?<![a-z])toc(?![kcs])|table.?of.?contents"
 )
-_HIDING = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+# Not `opacity: 0` or `font-size: 0`, which pages use to fade real content in and to lay it out.
+_HIDING = re.compile(
+    r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse)"
+    r"|(?:left|top|text-indent)\s*:\s*-\d{4})",
+    re.IGNORECASE,
+)
 
 _CAPTION = 150  # characters of prose that a bar of links may carry
 _ARTICLE = 400  # characters of prose that may be a page's real content
 _PASSES = 8  # over the page's text, which bounds the cost of nested claims that all fail
 
 
-@lru_cache(maxsize=4096)
-def _claim_by_name(name: str) -> Claim | None:
-    name = name.lower()
+def _claim_by_name(name: str | None) -> Claim | None:
+    name = (name or "").lower()
     if "footer" in name:
         return Claim.FOOTER
     return Claim.LINKS if _LINK_WORDS.search(name) else None
+
+
+_claim_by_class = lru_cache(maxsize=1024)(_claim_by_name)  # classes repeat, and ids do not
 
 
 def _size(text: str) -> int:
@@ -56,20 +63,22 @@ def _size(text: str) -> int:
 
 
 class Zones:
-    """Marks a page's zones in its tree, and notes the links that lie outside the content."""
-
-    def __init__(self, root: LexborNode, labels: Labels) -> None:
-        self.outermost: Font | str = Font.PLAIN
-        self.aside: set[int] = set()
-        self._root = root
+    def __init__(self, html: LexborNode, labels: Labels) -> None:
+        self.outermost = marks.PLAIN
+        self.found: list[tuple[LexborNode, str]] = []
+        self.aside: set[int] = set()  # the links that are not part of the content
+        self.title = 0  # the top heading, if it stands above the content
+        self._html = html
         self._labels = labels
-        self._size = _size(root.text())
-        self._prose = self._size - _size("".join([label[1] for label in labels.values()]))
-        self._budget = _PASSES * self._size + 10_000
+        text = html.text()
+        self._size = _size(text)
+        self._prose = self._size - self._linked(labels)
+        self._budget = _PASSES * len(text) + 10_000
 
-    def mark(self, elements: Elements, chosen: list[LexborNode], ignored: list[LexborNode]) -> None:
-        declared, mains, hidden = set(), [], []
-        for node in self._root.css("main, [role], [hidden], [style]"):
+    def find(self, elements: Elements, chosen: list[LexborNode], ignored: list[LexborNode]) -> None:
+        """`chosen` and `ignored` are the elements that the user's selectors match."""
+        claims, mains, hidden = [], [], []
+        for node in self._html.css("main, [role], [hidden], [style]"):
             attributes = node.attributes
             role = (attributes.get("role") or "").lower()
             if _is_hidden(attributes):
@@ -77,53 +86,103 @@ class Zones:
             elif role == "main" or node.tag == "main":
                 mains.append(node)
             elif role in _ROLES:
-                declared.add(node)
-        content = chosen or self._real(mains)
-        wrappers = _ancestors(content)
-        zones: list[tuple[LexborNode, Font | str]] = [(node, marks.CONTENT) for node in content]
+                claims.append((node, Claim.DECLARED))
+        content = _outermost(chosen or mains)
+        if not chosen and not self._is_content(content):
+            content = []
+        tops = [node for node in elements.prominent if node.tag == "h1"]
         if content:
             self.outermost = marks.OUTSIDE
+            self.found += [(node, marks.CONTENT) for node in content]
             self.aside = set(self._labels).difference(*map(self._links, content))
-        for node in [*declared, *elements.containers]:
-            claim = Claim.DECLARED if node in declared else _claim(node)
-            if claim and node.mem_id not in wrappers and self._holds(node, claim):
-                zones.append((node, Font.NAVIGATION))
-        for node in hidden:
-            if node.mem_id not in wrappers and _size(node.text()) < self._size:
-                zones.append((node, Font.HIDDEN))
-                self.aside.update(self._links(node))
-        for node in ignored:
-            zones.append((node, marks.IGNORED))
-            self.aside.update(self._links(node))
-        for node, zone in zones:
-            marks.enclose(node, zone)
+            if tops and not chosen and not any(node.css_first("h1") for node in content):
+                self.title = 0 if self._is_link(tops[-1]) else tops[-1].mem_id
+        if len(tops) > 1 and self._is_link(tops[0]) and not self._is_link(tops[1]):
+            claims.append((tops[0], Claim.DECLARED))  # the site's name, leading home
 
-    def _real(self, mains: list[LexborNode]) -> list[LexborNode]:
-        return mains if 10 * sum(_size(node.text()) for node in mains[:8]) > self._prose else []
+        wrappers, settled = _with_ancestors(content), set()
+        for node, claim in claims + _claims(elements.containers):
+            if node.mem_id not in wrappers and node.mem_id not in settled:
+                settled.add(node.mem_id)
+                self._judge(node, claim)
+        for node in _outermost([node for node in hidden if node.mem_id not in wrappers]):
+            if _size(node.text()) < self._size:  # or else a script is about to show the page
+                self._set_aside(node, marks.HIDDEN, self._links(node))
+        for node in _outermost(ignored):
+            self._set_aside(node, marks.IGNORED, self._links(node))
+
+    def _set_aside(self, node: LexborNode, zone: str, links: list[int]) -> None:
+        self.found.append((node, zone))
+        self.aside.update(links)
 
     def _links(self, node: LexborNode) -> list[int]:
         return [key for link in node.css("[href]") if (key := link.mem_id) in self._labels]
 
-    def _holds(self, node: LexborNode, claim: Claim) -> bool:
+    def _linked(self, links: Iterable[int]) -> int:
+        return _size("".join([self._labels[key][1] for key in links]))
+
+    def _is_content(self, mains: list[LexborNode]) -> bool:
+        """Whether the main elements hold a fair part of the prose, and are no empty shell."""
+        size = sum(_size(node.text()) for node in mains)
+        return size > 0 and (self._prose - size < _ARTICLE or 10 * size > self._prose)
+
+    def _is_link(self, heading: LexborNode) -> bool:
+        """Whether the heading is nothing but a link to another page."""
+        links = [key for key in self._links(heading) if "#" not in self._labels[key][0]]
+        return self._linked(links) >= _size(heading.text())
+
+    def _judge(self, node: LexborNode, claim: Claim) -> None:
         if self._budget < 0:
-            return False
-        size, links = _size(node.text()), self._links(node)
-        self._budget -= size + 1
-        prose = size - _size("".join([self._labels[key][1] for key in links]))
+            return
+        text, links = node.text(), self._links(node)
+        self._budget -= len(text) + 1
+        if claim is Claim.LINKS and not links:
+            return
+        size = _size(text)
+        prose = size - self._linked(links)
         if size == self._size or (prose > _ARTICLE and 2 * prose > self._prose):
-            return False
-        if claim is Claim.LINKS and not (links and (prose < _CAPTION or 3 * prose < 2 * size)):
-            return False
-        self.aside.update(links)
-        return True
+            return
+        if claim is not Claim.DECLARED and self._holds_title(node):
+            return
+        if claim is Claim.LINKS:
+            if prose > _CAPTION and 3 * prose > 2 * size:
+                return
+            if node.tag == "header" and _is_in_article(node):
+                return
+        self._set_aside(node, marks.NAVIGATION, links)
+
+    def _holds_title(self, node: LexborNode) -> bool:
+        top = node.css_first("h1")
+        return top is not None and not self._is_link(top)
 
 
-def _claim(node: LexborNode) -> Claim | None:
-    return (
-        _TAGS.get(node.tag or "")
-        or _claim_by_name((node.attrs.get("class") or "")[:200])
-        or _claim_by_name((node.id or "")[:200])
-    )
+def _claims(containers: list[LexborNode]) -> list[tuple[LexborNode, Claim]]:
+    claims = []
+    for node in containers:
+        claim = _TAGS.get(node.tag or "")
+        if not claim and (attributes := node.attributes):
+            claim = _claim_by_class(attributes.get("class"))
+            if not claim and (name := attributes.get("id")):
+                claim = _claim_by_name(name)
+                if claim and _is_named_by_heading(node):
+                    continue
+        if claim:
+            claims.append((node, claim))
+    return claims
+
+
+def _is_named_by_heading(node: LexborNode) -> bool:
+    """A chapter on menus or footers often has its heading's words for an id."""
+    heading = node.css_first("h1, h2, h3, h4, h5, h6")
+    words = heading.text().lower() if heading else ""
+    return "contents" not in words and _claim_by_name(words) is not None
+
+
+def _is_in_article(node: LexborNode) -> bool:
+    outer = node.parent
+    while outer and outer.tag not in ("article", "main", "section"):
+        outer = outer.parent
+    return outer is not None
 
 
 def _is_hidden(attributes: dict[str, str | None]) -> bool:
@@ -132,7 +191,7 @@ def _is_hidden(attributes: dict[str, str | None]) -> bool:
     return bool(_HIDING.search(attributes.get("style") or ""))
 
 
-def _ancestors(nodes: list[LexborNode]) -> set[int]:
+def _with_ancestors(nodes: list[LexborNode]) -> set[int]:
     found = set()
     for start in nodes:
         node: LexborNode | None = start
@@ -140,3 +199,16 @@ def _ancestors(nodes: list[LexborNode]) -> set[int]:
             found.add(node.mem_id)
             node = node.parent
     return found
+
+
+def _outermost(nodes: list[LexborNode]) -> list[LexborNode]:
+    """Of nodes in document order, those that lie in no other."""
+    if len(nodes) < 2:
+        return nodes
+    inner: set[int] = set()
+    outer = []
+    for node in nodes:
+        if node.mem_id not in inner:
+            outer.append(node)
+            inner.update([element.mem_id for element in node.css("*")])
+    return outer
