@@ -1,0 +1,161 @@
+"""The document index: which of the repository's records are documents, and their docIDs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from indexer.arrayfile import ArrayFile
+from indexer.duplicates import SKETCH_SIZE, likeness
+from indexer.kernels import Array
+from indexer.ragged import offsets_of
+from pagestore.page import Kind
+
+# Bits of a row's flags.
+PRIVATE, NOSNIPPET, NOARCHIVE, WITH_FIELDS, DESCRIBED, THIN = (1 << bit for bit in range(6))
+
+_SHARED = [
+    ("key", "<u8"),  # of the URL
+    ("checksum", "<u8"),  # of the content
+    ("date", "<f8"),  # NaN if unknown
+    ("length", "<i4"),  # words of content
+    ("host", "<i4"),  # these three number the lists of the same names in the file's notes
+    ("language", "<u2"),
+    ("media_type", "<u2"),
+    ("flags", "u1"),
+    ("url_depth", "u1"),
+]
+# A record of the repository, in the forward barrels' file.
+PAGE_ROW = np.dtype(
+    [
+        *_SHARED,
+        ("kind", "u1"),
+        ("depth", "u1"),
+        ("time", "<f8"),
+        ("target", "<u8"),
+        ("title_key", "<u8"),
+        ("url_length", "<u2"),
+    ]
+)
+# A row of the published document index: one cache line.
+DOCUMENT = np.dtype(
+    [
+        *_SHARED,
+        ("clicks", "u1"),  # from the nearest seed
+        ("hidden", "u1"),  # banned by the owner
+        ("segment", "<i4"),
+        ("page", "<i4"),  # its number within the segment
+        ("original", "<i4"),  # docID of the best copy
+        ("copies", "<i4"),  # other documents with the same original
+        ("pagerank", "<f4"),  # the mean is 1
+        ("trust", "<f4"),  # the same, for a surfer who always restarts at a seed
+    ]
+)
+NAMED_COLUMNS = ("host", "language", "media_type")
+
+_CANONICAL_LIKENESS = 0.5
+_DOUBLINGS = 5  # so chains of up to 32 redirects are followed
+
+
+@dataclass
+class Documents:
+    """DocIDs rise through the segments, so the sorter joins their hit lists without sorting."""
+
+    rows: Array  # PAGE_ROW by docID
+    sketches: Array
+    records: Array  # by docID, its number among all records
+    first_records: Array  # by segment
+    record_ids: Array  # by record: its docID, or -1
+    record_heirs: Array  # by record: the docID that its outgoing links count for, or -1
+    canonicals: Array  # by docID: the document that it rightly names as canonical, or itself
+    url_keys: Array  # sorted
+    url_ids: Array  # for each, the docID that links to it are credited to
+    names: dict[str, list[str]]  # what each of NAMED_COLUMNS numbers
+
+
+def choose_documents(segments: Sequence[ArrayFile]) -> Documents:
+    records, names = _all_records(segments)
+    first_records = offsets_of(np.array([len(file["rows"]) for file in segments]))
+    by_key = np.lexsort((records["time"], records["key"]))
+    keys = records["key"][by_key]
+    newest = by_key[np.append(keys[1:] != keys[:-1], True)[: len(keys)]]
+    sketches = np.concatenate([file["sketches"] for file in segments]).reshape(-1, SKETCH_SIZE)
+    latest = records[newest]
+
+    heirs, absorbed = _fold(latest, sketches, newest)
+    is_document = np.isin(latest["kind"], (Kind.CONTENT, Kind.DISALLOWED)) & ~absorbed
+    chosen = np.sort(newest[is_document])
+    record_ids = np.full(len(records), -1, np.int32)
+    record_ids[chosen] = np.arange(len(chosen))
+    record_heirs = np.full(len(records), -1, np.int32)
+    record_heirs[newest] = heir_ids = record_ids[newest[heirs]]
+
+    rows = records[chosen]
+    rows["flags"] |= (rows["kind"] == Kind.DISALLOWED) * np.uint8(THIN)
+    known = heir_ids >= 0
+    # A seed that redirects makes a seed of its target.
+    rows["depth"][heir_ids[known & (latest["depth"] == 0)]] = 0
+    for column in NAMED_COLUMNS:
+        used, rows[column] = np.unique(rows[column], return_inverse=True)
+        names[column] = [names[column][number] for number in used]
+    return Documents(
+        rows=rows,
+        sketches=sketches[chosen],
+        records=chosen,
+        first_records=first_records,
+        record_ids=record_ids,
+        record_heirs=record_heirs,
+        canonicals=record_heirs[chosen],
+        url_keys=latest["key"][known],
+        url_ids=heir_ids[known],
+        names=names,
+    )
+
+
+def _all_records(segments: Sequence[ArrayFile]) -> tuple[Array, dict[str, list[str]]]:
+    parts = [file["rows"].copy() for file in segments]
+    names = {}
+    for column in NAMED_COLUMNS:
+        names[column] = sorted({name for file in segments for name in file.notes[column]})
+        numbers = {name: number for number, name in enumerate(names[column])}
+        for file, rows in zip(segments, parts, strict=True):
+            rows[column] = np.array([numbers[name] for name in file.notes[column]])[rows[column]]
+    return np.concatenate(parts), names
+
+
+def _fold(latest: Array, sketches: Array, records: Array) -> tuple[Array, Array]:
+    """For each URL, the one that inherits its links, and whether that has all its content too.
+
+    A canonical URL is believed only of a live and similar page on the same host. A page that
+    differs from it at all stays a document, so that no word of it is lost.
+    """
+    own = np.arange(len(latest))
+    target = locate(np.ascontiguousarray(latest["key"]), latest["target"])
+    content = latest["kind"] == Kind.CONTENT
+    heirs = _follow(np.where((latest["kind"] == Kind.REDIRECT) & (target >= 0), target, own))
+
+    naming = np.flatnonzero(content & (target >= 0))
+    named = heirs[target[naming]]
+    alike = likeness(sketches[records[naming]], sketches[records[named]]) >= _CANONICAL_LIKENESS
+    believed = alike & content[named] & (latest["host"][naming] == latest["host"][named])
+    canonical = own.copy()
+    canonical[naming[believed]] = named[believed]
+    canonical = _follow(canonical)
+    absorbed = (canonical != own) & (latest["checksum"] == latest["checksum"][canonical])
+    return canonical[heirs], absorbed
+
+
+def _follow(step: Array) -> Array:
+    """The end of each chain; its own start if the chain never ends."""
+    end = step
+    for _ in range(_DOUBLINGS):
+        end = end[end]
+    return np.where(step[end] == end, end, np.arange(len(step)))
+
+
+def locate(ordered: Array, keys: Array) -> Array:
+    """The place of each key in `ordered`, or -1."""
+    if not len(ordered):
+        return np.full(len(keys), -1)
+    places = np.minimum(np.searchsorted(ordered, keys), len(ordered) - 1)
+    return np.where(ordered[places] == keys, places, -1)

@@ -1,0 +1,102 @@
+"""A hit is one occurrence of a word: its position and its traits.
+
+    traits, bit 0-2   font (pagestore.text.Font), or 7 for a fancy hit
+                3     starts with a capital
+                4     a part of an identifier
+                5-7   surface form: 0 if the word is its own stem, else a hash of its ending
+    fancy only  8-9   field: anchor, title, URL or meta
+               10-12  length of its anchor, title or other phrase, as an index of LENGTHS
+               13-15  strength: for an anchor, how many links say it; else a role, such as KEYWORDS
+
+A hit list has the fancy hits first, by field, then those of the text. Each hit is a varint of
+`step << 1 | has_traits`, then the traits (one byte; two if fancy) unless they repeat. In the text,
+`step` is from the hit before, starting from position 0 with PLAIN_HIT. A fancy hit stands alone,
+so lists can be joined or cut short after one. A title hit at 1, then plain hits at 5 and 9:
+
+    03 07 09   0A   08
+"""
+
+from typing import TypeVar
+
+import numpy as np
+
+from indexer.integers import byte_at, read_varint, write_varint
+from indexer.kernels import Array, as_index, inline
+from pagestore.text import Font
+
+FONT_BITS = FANCY = 7
+CAPITAL, PART = 1 << 3, 1 << 4
+FORM_SHIFT, FIELD_SHIFT, LENGTH_SHIFT, STRENGTH_SHIFT = 5, 8, 10, 13
+HIDDEN, NAVIGATION, PLAIN_HIT = int(Font.HIDDEN), int(Font.NAVIGATION), int(Font.PLAIN)
+MINOR_HEADING = int(Font.MINOR_HEADING)
+
+ANCHOR, TITLE, URL, META, TEXT = range(5)
+HOST, FOLDERS, FILE_NAME = range(3)  # roles in URL
+KEYWORDS, DESCRIPTION, CREDITS = range(3)  # roles in META
+STRONGEST = 7
+LENGTHS = np.array([1, 2, 3, 4, 6, 9, 14, 24])
+# Each fancy phrase starts a slot of positions, after a gap that no phrase or proximity spans.
+PHRASE_GAP, SLOT_BITS = 6, 4
+POSITION_BITS = 27
+
+_Number = TypeVar("_Number", int, Array)
+
+
+def fancy_traits(field: int, strength: int | Array = 0) -> int | Array:
+    return FANCY | field << FIELD_SHIFT | strength << STRENGTH_SHIFT
+
+
+def surface_form(length: _Number, last_byte: _Number) -> _Number:
+    """Of a folded word that is not its own stem. It tells apart most forms of one stem."""
+    return 1 + (length + last_byte) % 7
+
+
+@inline
+def is_fancy(traits: int) -> bool:
+    return traits & FONT_BITS == FANCY
+
+
+@inline
+def field_of(traits: int) -> int:
+    return traits >> FIELD_SHIFT & 3 if is_fancy(traits) else TEXT
+
+
+@inline
+def place_of(position: int, traits: int) -> int:
+    """A number that rises through a hit list, and differs by 1 only between neighbouring words."""
+    return field_of(traits) << POSITION_BITS | position
+
+
+@inline
+def length_code(words: int) -> int:
+    code = 0
+    while code < len(LENGTHS) - 1 and LENGTHS[code] < words:
+        code += 1
+    return code
+
+
+@inline
+def write_hit(
+    buffer: Array, at: int, position: int, traits: int, last_position: int, last_traits: int
+) -> int:
+    if is_fancy(last_traits):
+        last_position, last_traits = 0, PLAIN_HIT
+    at = write_varint(buffer, at, (position - last_position) << 1 | (traits != last_traits))
+    buffer[as_index(at)] = traits & 0xFF
+    buffer[as_index(at + 1)] = traits >> 8
+    return at + (traits != last_traits) + is_fancy(traits)
+
+
+@inline
+def read_hit(buffer: Array, at: int, position: int, traits: int) -> tuple[int, int, int]:
+    """From the hit before (0 and PLAIN_HIT at first): where this ends, its position and traits."""
+    if is_fancy(traits):
+        position, traits = 0, PLAIN_HIT
+    code, at = read_varint(buffer, at)
+    if code & 1:
+        traits = byte_at(buffer, at)
+        at += 1
+        if is_fancy(traits):
+            traits |= byte_at(buffer, at) << 8
+            at += 1
+    return at, position + (code >> 1), traits

@@ -1,0 +1,106 @@
+"""A published index, opened for reading."""
+
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+from msgspec import convert
+
+from indexer.arrayfile import ArrayFile
+from indexer.documents import PRIVATE, locate
+from indexer.kernels import Array
+from indexer.lexicon import Lexicon
+from indexer.options import IndexOptions
+from indexer.pagerank import Graph
+from indexer.publish import DOCUMENTS, FULL_BARRELS, LEXICON, LINKS, SHORT_BARRELS, text_file
+from indexer.ragged import Ragged
+from indexer.texts import Texts
+from indexer.vocabulary import Vocabulary
+from pagestore.urls import url_key
+
+_OPEN_TEXTS = 200  # each holds a file descriptor
+
+
+class Index:
+    """Text files open on first use, and raise FileNotFoundError once a later build is live."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._documents = file = ArrayFile(path / DOCUMENTS)
+        self._links, self._words = ArrayFile(path / LINKS), ArrayFile(path / LEXICON)
+        notes = file.notes
+        self.options = convert(notes["options"], IndexOptions)
+        self.mean_length: float = notes["mean_length"]
+        self.hosts: list[str] = notes["host"]
+        self.languages: list[str] = notes["language"]
+        self.media_types: list[str] = notes["media_type"]
+        self.fields: list[str] = notes["fields"]
+
+        self.rows = file["rows"]  # indexer.documents.DOCUMENT, by docID
+        self.static = file["static"]
+        self.classes = file["classes"]
+        self.copied = file["copied"]  # `docID << 1 | opens a group` for each group of copies
+        self.sections, self.section_offsets = file["sections"], file["sections_offsets"]
+        self.names, self.name_offsets = file["names"], file["names_offsets"]  # "URL\0title\0"
+        self.lexicon = Lexicon(
+            self._words,
+            ArrayFile(path / FULL_BARRELS),
+            ArrayFile(path / SHORT_BARRELS),
+            self.languages,
+        )
+        self.texts = lru_cache(_OPEN_TEXTS)(partial(_open_texts, path))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def private(self) -> bool:
+        return bool((self.rows["flags"] & PRIVATE).any())
+
+    @cached_property
+    def graph(self) -> Graph:
+        sources = Ragged.read(self._links, "sources")
+        return Graph(sources.offsets, sources.values)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._words)
+
+    def find(self, url: str) -> int | None:
+        """The document that a URL in normal form stands for, through redirects and canonicals."""
+        [place] = locate(self._documents["url_keys"], np.array([url_key(url)], np.uint64))
+        return None if place < 0 else int(self._documents["url_ids"][place])
+
+    def name(self, document: int) -> tuple[str, str]:
+        """URL and title."""
+        start, end = self.name_offsets[document : document + 2]
+        url, title, _ = str(self.names[start:end].data, "utf-8").split("\0")
+        return url, title
+
+    def marked_text(self, document: int) -> str:
+        row = self.rows[document]
+        return self.texts(int(row["segment"])).marked_text(int(row["page"]))
+
+    def labelled(self, key: int) -> Array:
+        """The documents with a label, in order."""
+        keys, wanted = self._documents["label_keys"], np.uint64(key)
+        first, end = keys.searchsorted(wanted), keys.searchsorted(wanted, "right")
+        return np.unique(self._documents["label_ids"][first:end])
+
+    def links_to(self, document: int) -> Array:
+        return (Ragged.read(self._links, "sources", document, document + 1).values >> 1).astype(int)
+
+    def links_from(self, document: int) -> Array:
+        links = np.flatnonzero(self.graph.sources >> 1 == document)
+        return self.graph.offsets.searchsorted(links, "right") - 1
+
+    def anchors(self, document: int) -> list[tuple[str, int]]:
+        """What other pages call a document, and how many say so, commonest first."""
+        first, end = self._links.part("anchor_counts_offsets", document, document + 2).tolist()
+        texts = Ragged.read(self._links, "anchor_texts", first, end).values.tobytes().decode()
+        counts = self._links.part("anchor_counts", first, end).tolist()
+        return sorted(zip(texts.split("\n"), counts, strict=False), key=lambda a: (-a[1], a[0]))
+
+
+def _open_texts(index: Path, segment: int) -> Texts:
+    return Texts(ArrayFile(index / text_file(segment)))

@@ -1,0 +1,90 @@
+"""Writes the files of an index from what the build's tasks left behind."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from indexer.arrayfile import ArrayFile, ArrayWriter
+from indexer.characters import character_classes
+from indexer.documents import Documents
+from indexer.kernels import Array
+from indexer.pagerank import Graph
+from indexer.ragged import Ragged, offsets_of
+from indexer.vocabulary import write_vocabulary
+
+DOCUMENTS, LINKS, LEXICON = "index.documents", "index.links", "index.lexicon"
+FULL_BARRELS, SHORT_BARRELS = "full.barrels", "short.barrels"
+
+
+def text_file(segment: int) -> str:
+    return f"{segment}.text"
+
+
+def write_documents(
+    index: Path,
+    segments: Sequence[ArrayFile],
+    documents: Documents,
+    rows: Array,
+    static: Array,
+    notes: dict[str, Any],
+) -> None:
+    firsts = documents.first_records[:-1]
+    labelled = documents.record_ids[
+        np.concatenate([f["label_pages"] + first for f, first in zip(segments, firsts, strict=True)])
+    ]
+    labels = np.concatenate([file["label_keys"] for file in segments])[labelled >= 0]
+    by_label = np.argsort(labels, kind="stable")
+    fields = sorted({name for file in segments for name in file.notes["fields"]})
+    with ArrayWriter(index / DOCUMENTS, durable=True) as out:
+        out.notes.update(notes, **documents.names, fields=fields, segments=len(segments))
+        out.add(rows=rows, static=static, classes=character_classes())
+        copied = np.flatnonzero(rows["copies"])
+        copied = copied[np.argsort(rows["original"][copied], kind="stable")]
+        opens = np.diff(rows["original"][copied], prepend=-1) != 0
+        out.add(copied=(copied << 1 | opens).astype(np.uint32))
+        out.add(url_keys=documents.url_keys, url_ids=documents.url_ids)
+        out.add(label_keys=labels[by_label], label_ids=labelled[labelled >= 0][by_label])
+        for name in ("names", "sections"):
+            by_record = Ragged.join(Ragged.read(file, name) for file in segments)
+            out.add(**by_record.take(documents.records).named(name))
+
+
+def write_links(index: Path, graph: Graph, anchors: Sequence[Path]) -> None:
+    files = [ArrayFile(path, trusted=True) for path in anchors]
+    per_page = np.concatenate([file["anchors_per_page"] for file in files])
+    counts = np.concatenate([file["anchor_counts"] for file in files])
+    with ArrayWriter(index / LINKS, durable=True) as out:
+        out.add(**Ragged(graph.sources, graph.offsets).named("sources"))
+        out.add(**Ragged(counts, offsets_of(per_page)).named("anchor_counts"))
+        texts = Ragged.join(Ragged.read(file, "anchor_texts") for file in files)
+        out.add(**texts.named("anchor_texts"))
+
+
+def write_barrels(index: Path, barrels: Iterable[Path]) -> int:
+    """Join the sorter's barrels as they come, and write their lexicon. Returns its size."""
+    keys, spellings, counts = [], [], []
+    sizes: dict[str, list[Array]] = {"full": [], "short": []}
+    with (
+        ArrayWriter(index / FULL_BARRELS, durable=True) as full,
+        ArrayWriter(index / SHORT_BARRELS, durable=True) as short,
+        ArrayWriter(index / LEXICON, durable=True) as lexicon,
+    ):
+        for path in barrels:
+            file = ArrayFile(path, trusted=True)
+            for name, out in (("full", full), ("short", short)):
+                lists = Ragged.read(file, name)
+                out.add(lists=lists.values)
+                sizes[name].append(lists.lengths)
+            # Copies, so that the barrel's file can go.
+            keys.append(file["keys"].copy())
+            counts.append(file["spelling_counts"].copy())
+            spellings.append(Ragged.join([Ragged.read(file, "spellings")]))
+            path.unlink()
+        lexicon.add(keys=np.concatenate(keys))
+        for name, parts in sizes.items():
+            offsets = offsets_of(np.concatenate(parts))
+            lexicon.add(**{name: offsets.astype(np.uint32 if offsets[-1] < 1 << 32 else np.int64)})
+        write_vocabulary(lexicon, spellings, counts)
+    return sum(map(len, keys))

@@ -1,0 +1,255 @@
+"""Turns the text of many pages into hits, numbering each distinct word as it appears."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.characters import UPPER, character_classes, classify
+from indexer.duplicates import SKETCH_SIZE, add_shingle
+from indexer.hashing import EMPTY_HASH, absorb, find_slot, hash_range, mix, new_table
+from indexer.hits import (
+    CAPITAL,
+    FONT_BITS,
+    LENGTH_SHIFT,
+    MINOR_HEADING,
+    NAVIGATION,
+    PART,
+    PHRASE_GAP,
+    POSITION_BITS,
+    SLOT_BITS,
+    TITLE,
+    field_of,
+    is_fancy,
+    length_code,
+)
+from indexer.integers import byte_at
+from indexer.kernels import Array, Hash, as_hash, as_index, as_int, inline, kernel
+from indexer.ragged import Ragged, frozen, offsets_of
+from indexer.tokens import (
+    END,
+    FONT,
+    LONGEST_WORD,
+    SECTION,
+    is_pair,
+    next_part,
+    next_token,
+    skip_opening,
+)
+
+# A scanned hit is `page | position | traits` in 64 bits.
+TRAITS_BITS = 16
+PAGE_SHIFT = TRAITS_BITS + POSITION_BITS
+MOST_PAGES = 1 << 63 - PAGE_SHIFT
+
+_ROOM = 2 * LONGEST_WORD  # more than one word adds, with its parts and pair
+_NEXT = 1 << TRAITS_BITS  # one position on
+_WORDS, _PARTS = range(2)
+
+
+class Runs(NamedTuple):
+    """Ranges of a text in page order: a page's fancy phrases by field, then its stored blocks."""
+
+    starts: Array
+    ends: Array
+    pages: Array
+    traits: Array  # PLAIN_HIT for a block
+
+
+class Words(NamedTuple):
+    """Distinct words. One spelling in two languages is two words."""
+
+    starts: Array  # of the first occurrence
+    ends: Array
+    groups: Array  # language << 1 | not ASCII
+
+
+class Scan(NamedTuple):
+    words: Words
+    hit_words: Array
+    hits: Array
+    run_positions: Array  # of each run's first word
+    lengths: Array  # per page: words of content
+    sections: Ragged  # per page: the positions at which sections start
+    sketches: Array
+
+
+class _Lexicon(NamedTuple):
+    table: Array  # key to `first part << 36 | parts << 28 | word << 1 | capital`
+    words: Words
+    parts: Array  # `word << 1 | capital`
+    used: Array
+
+
+class _Output(NamedTuple):
+    hit_words: Array
+    hits: Array
+    run_positions: Array
+    lengths: Array
+    sections: Array
+    section_counts: Array
+    sketches: Array
+
+
+def scan(text: Array, runs: Runs, languages: Array, sketch: bool) -> Scan:
+    """`languages` holds a small number for each page."""
+    pages = len(languages)
+    room, capacity = len(text) // 4 + 2 * _ROOM, len(text) // 160 + 2 * _ROOM
+    while True:
+        words = Words(*np.empty((3, capacity), np.int64))
+        parts = np.empty(2 * capacity, np.int64)
+        lexicon = _Lexicon(new_table(capacity), words, parts, np.zeros(2, np.int64))
+        out = _Output(
+            np.empty(room, np.int32),
+            np.empty(room, np.int64),
+            np.empty(len(runs.starts), np.int32),
+            np.zeros(pages, np.int32),
+            np.empty(room, np.int32),
+            np.zeros(pages, np.int32),
+            np.full((pages * sketch, SKETCH_SIZE), 0xFFFFFFFF, np.uint32),
+        )
+        count, done = _scan(frozen(text), runs, languages, character_classes(), lexicon, out)
+        if done == len(runs.starts):
+            break
+        # Guess the whole from the part that fitted.
+        growth = min(8.0, max(1.5, 1.1 * len(runs.starts) / (done + 1)))
+        room, capacity = int(room * growth), int(capacity * growth)
+    offsets = offsets_of(out.section_counts)
+    return Scan(
+        Words(*(column[: lexicon.used[_WORDS]] for column in words)),
+        out.hit_words[:count],
+        out.hits[:count],
+        out.run_positions,
+        out.lengths,
+        Ragged(out.sections[: offsets[-1]], offsets),
+        out.sketches,
+    )
+
+
+@kernel
+def _scan(
+    text: Array, runs: Runs, languages: Array, classes: Array, lexicon: _Lexicon, out: _Output
+) -> tuple[int, int]:
+    """The numbers of hits and of runs done. It stops early if an array is full."""
+    table, hit_words, hits = lexicon.table, out.hit_words, out.hits
+    count = sections = position = last_section = 0
+    page = field = -1
+    shingle = EMPTY_HASH
+    for run in range(len(runs.starts)):
+        at, end, traits = runs.starts[run], runs.ends[run], runs.traits[run]
+        if runs.pages[run] != page or field_of(traits) != field:
+            page, field, position, last_section = runs.pages[run], field_of(traits), 0, 0
+            shingle = EMPTY_HASH
+        language = as_int(languages[page])
+        first_hit, first_position, content = count, position, 0
+        out.run_positions[run] = position
+        if not is_fancy(traits):
+            at = skip_opening(text, at)
+            traits = byte_at(text, at) - 1
+            at += 1
+        before, before_start, before_state = END, at, EMPTY_HASH
+        while True:
+            gap = at
+            kind, start, at, state = next_token(text, at, end, classes)
+            if kind == END:
+                break
+            if kind <= SECTION:
+                before = kind
+                if is_fancy(traits):
+                    continue
+                if kind == FONT:
+                    traits = byte_at(text, start) - 1
+                if (kind == SECTION or traits >= MINOR_HEADING) and position > last_section:
+                    out.sections[sections] = last_section = position
+                    out.section_counts[page] += 1
+                    sections += 1
+                continue
+            if count + _ROOM > len(hits):
+                return count, run
+            hit = page << PAGE_SHIFT | position << TRAITS_BITS | traits
+            if is_pair(text, before, gap, kind, start):
+                key = mix(mix(before_state) ^ absorb(state, language + (start - gap << 16)))
+                slot = find_slot(table, key)
+                if table[slot] == 0:
+                    if _is_full(lexicon):
+                        return count, run
+                    _enter(text, before_start, at, language, classes, lexicon, slot, key)
+                count = _emit(hit_words, hits, count, as_int(table[slot + 1]), hit - _NEXT)
+            key = mix(absorb(state, language))
+            slot = find_slot(table, key)
+            if table[as_index(slot)] == 0:
+                if _is_full(lexicon):
+                    return count, run
+                _enter(text, start, at, language, classes, lexicon, slot, key)
+                _enter_parts(text, start, at, language, classes, lexicon, slot)
+            entry = as_int(table[as_index(slot + 1)])
+            count = _emit(hit_words, hits, count, entry, hit)
+            for part in range(entry >> 36, (entry >> 36) + (entry >> 28 & 0xFF)):
+                count = _emit(hit_words, hits, count, lexicon.parts[part], hit | PART)
+            if field == TITLE or (not is_fancy(traits) and traits & FONT_BITS > NAVIGATION):
+                content += 1
+                shingle = add_shingle(out.sketches, page, shingle, state)
+            before, before_start, before_state = kind, start, state
+            position += 1
+        if is_fancy(traits):
+            length = length_code(position - first_position) << LENGTH_SHIFT
+            for i in range(first_hit, count):
+                hits[i] |= length
+            if position > first_position:
+                position = ((position + PHRASE_GAP >> SLOT_BITS) + 1) << SLOT_BITS
+        else:
+            out.lengths[page] += content
+    return count, len(runs.starts)
+
+
+@inline
+def _emit(hit_words: Array, hits: Array, count: int, entry: int, hit: int) -> int:
+    hit_words[as_index(count)] = (entry & 0xFFFFFFF) >> 1
+    hits[as_index(count)] = hit | (entry & 1) * CAPITAL
+    return count + 1
+
+
+@inline
+def _is_full(lexicon: _Lexicon) -> bool:
+    words, parts = as_int(lexicon.used[_WORDS]), as_int(lexicon.used[_PARTS])
+    return words + _ROOM > len(lexicon.words.starts) or parts + _ROOM > len(lexicon.parts)
+
+
+@inline
+def _enter(
+    text: Array,
+    start: int,
+    end: int,
+    language: int,
+    classes: Array,
+    lexicon: _Lexicon,
+    slot: int,
+    key: Hash,
+) -> None:
+    word = lexicon.used[_WORDS]
+    lexicon.used[_WORDS] += 1
+    bits = 0
+    for at in range(start, end):
+        bits |= byte_at(text, at)
+    lexicon.words.starts[word], lexicon.words.ends[word] = start, end
+    lexicon.words.groups[word] = language << 1 | bits >> 7
+    lexicon.table[slot] = key
+    lexicon.table[slot + 1] = word << 1 | (classify(text, start, classes)[0] == UPPER)
+
+
+@inline
+def _enter_parts(
+    text: Array, start: int, end: int, language: int, classes: Array, lexicon: _Lexicon, slot: int
+) -> None:
+    table, first = lexicon.table, lexicon.used[_PARTS]
+    at = start
+    while True:
+        part, at = next_part(text, at, end, classes)
+        if part == at or at - part == end - start:
+            break
+        key = mix(absorb(hash_range(text, part, at), language))
+        part_slot = find_slot(table, key)
+        if table[part_slot] == 0:
+            _enter(text, part, at, language, classes, lexicon, part_slot, key)
+        lexicon.parts[lexicon.used[_PARTS]] = as_int(table[part_slot + 1])
+        lexicon.used[_PARTS] += 1
+    table[slot + 1] |= as_hash(first << 36 | (lexicon.used[_PARTS] - first) << 28)

@@ -1,0 +1,152 @@
+"""The map step: one repository segment into its forward barrels, kept in the build cache."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
+
+from indexer import hits
+from indexer.arrayfile import ArrayFile, ArrayWriter
+from indexer.documents import DESCRIBED, NOARCHIVE, NOSNIPPET, PAGE_ROW, PRIVATE, WITH_FIELDS
+from indexer.duplicates import shrink
+from indexer.forward import write_forward
+from indexer.hashing import hash_rows
+from indexer.kernels import Array, stamp
+from indexer.labels import field_values, label_key
+from indexer.links import write_links
+from indexer.ragged import Ragged
+from indexer.scanner import Runs, Scan, scan
+from indexer.texts import write_texts
+from pagestore.errors import DamagedError, VersionError
+from pagestore.page import Kind, Page
+from pagestore.pagefile import read_pages
+from pagestore.text import one_line, open_block
+from pagestore.urls import authority, url_key
+
+# The traits of the lines of `_phrases`.
+_PHRASES = [
+    hits.fancy_traits(hits.TITLE),
+    *(hits.fancy_traits(hits.URL, role) for role in (hits.HOST, hits.FOLDERS, hits.FILE_NAME)),
+    *(hits.fancy_traits(hits.META, role) for role in (hits.KEYWORDS, hits.DESCRIPTION, hits.CREDITS)),
+]
+_PAGE_ENDINGS = re.compile(r"(?:/(?:index|default))?\.(?:[xs]?html?|php|aspx?|jsp)$|/$", re.I)
+
+
+def cache_name(segment: Path, default_language: str) -> str:
+    """It changes when the segment does, or any code that reads it."""
+    status = segment.stat()
+    inputs = (status.st_size, status.st_mtime_ns, default_language, stamp(__name__))
+    return f"{segment.stem}-{xxh3_64_hexdigest(repr(inputs).encode())}.forward"
+
+
+def map_segment(segment: Path, forward: Path, default_language: str) -> None:
+    try:
+        for path in (forward, forward.with_suffix(".text")):
+            ArrayFile(path).verify_all()
+    except (FileNotFoundError, DamagedError, VersionError):
+        _map(read_pages(segment), forward, default_language)
+
+
+def _map(pages: Sequence[Page], forward: Path, default_language: str) -> None:
+    rows = np.zeros(len(pages), PAGE_ROW)
+    urls = [page.url for page in pages]
+    with ArrayWriter(forward) as file:
+        for column, values in {
+            "host": list(map(authority, urls)),
+            "language": [page.language or default_language for page in pages],
+            "media_type": [page.media_type for page in pages],
+        }.items():
+            numbers = {value: number for number, value in enumerate(dict.fromkeys(values))}
+            file.notes[column], rows[column] = list(numbers), list(map(numbers.get, values))
+
+        text, runs = _runs(pages)
+        scanned = scan(text, runs, rows["language"].astype(np.int32), sketch=True)
+        write_forward(file, text, scanned, file.notes["language"])
+        block_positions = scanned.run_positions[runs.traits == hits.PLAIN_HIT]
+        write_texts(forward.with_suffix(".text"), pages, block_positions)
+        write_links(file, pages)
+        _write_rows(file, pages, rows, scanned)
+
+
+def _runs(pages: Sequence[Page]) -> tuple[Array, Runs]:
+    phrases = "".join(map(_phrases, pages)).encode()
+    blocks = [open_block(block) for page in pages for block in page.text]
+    text = Ragged.of([phrases, *blocks, b"\n"])
+    bounds = np.concatenate((Ragged.of_lines(phrases).offsets, text.offsets[2:-1]))
+    numbers = np.arange(len(pages))
+    block_counts = np.array([len(page.text) for page in pages], np.int64)
+    owners = np.concatenate((numbers.repeat(len(_PHRASES)), numbers.repeat(block_counts)))
+    traits = np.full(len(owners), hits.PLAIN_HIT)
+    traits[: len(pages) * len(_PHRASES)] = np.tile(_PHRASES, len(pages))
+    order = np.argsort(owners, kind="stable")
+    return text.values, Runs(bounds[order], bounds[order + 1], owners[order], traits[order])
+
+
+def _phrases(page: Page) -> str:
+    """A line for each kind of fancy hit that a page has of its own."""
+    if page.kind != Kind.CONTENT:
+        return "\n" * len(_PHRASES)
+    host, slash, path = page.url.partition("://")[2].partition("/")
+    host = host.partition(":")[0].removeprefix("www.").replace(".", " ")
+    if host[-1:].isdigit() or host[:1] == "[":
+        host = ""  # An address is no name.
+    folders, _, name = _PAGE_ENDINGS.sub("", unquote(slash + path)).rpartition("/")
+    credits = page.authors
+    if page.fields:
+        credits = " ".join([credits, *(value for _, value in field_values(page.fields))])
+    lines = (page.title, host, folders, name, page.keywords, page.description, credits)
+    if not "".join(lines).isprintable():
+        return "\n".join(map(one_line, lines)) + "\n"
+    return "\n".join(lines) + "\n"
+
+
+def _write_rows(file: ArrayWriter, pages: Sequence[Page], rows: Array, scanned: Scan) -> None:
+    rows["key"] = np.array([url_key(page.url) for page in pages], np.uint64)
+    rows["target"] = np.array([p.target and url_key(p.target) or 0 for p in pages], np.uint64)
+    rows["checksum"] = np.array(list(map(_checksum, pages)), np.uint64)
+    rows["title_key"] = hash_rows(Ragged.of([page.title.encode() for page in pages]))
+    rows["time"] = [page.time for page in pages]
+    rows["date"] = [page.date for page in pages]
+    rows["kind"] = [page.kind for page in pages]
+    rows["depth"] = [min(page.depth, 255) for page in pages]
+    rows["flags"] = [
+        page.private * PRIVATE
+        | page.nosnippet * NOSNIPPET
+        | page.noarchive * NOARCHIVE
+        | bool(page.fields) * WITH_FIELDS
+        | bool(page.description) * DESCRIBED
+        for page in pages
+    ]
+    rows["url_length"] = [min(len(page.url), 0xFFFF) for page in pages]
+    rows["url_depth"] = [min(_url_depth(page.url), 255) for page in pages]
+    rows["length"] = scanned.lengths
+    labels = [
+        (number, name, label_key(name, value))
+        for number, page in enumerate(pages)
+        if page.fields
+        for name, value in field_values(page.fields)
+    ]
+    file.notes["fields"] = sorted({name for _, name, _ in labels})
+    file.add(
+        rows=rows,
+        sketches=shrink(scanned.sketches),
+        label_pages=np.array([number for number, _, _ in labels], np.int32),
+        label_keys=np.array([key for _, _, key in labels], np.uint64),
+        **scanned.sections.named("sections"),
+        **Ragged.of([f"{page.url}\0{page.title}\0".encode() for page in pages]).named("names"),
+    )
+
+
+def _checksum(page: Page) -> int:
+    """Of the content. Pages with no text are never taken for copies of each other."""
+    own = f"{page.title}\n{page.authors}\n{'' if page.text else page.url}"
+    return xxh3_64_intdigest(b"".join([own.encode(), *page.text]))
+
+
+def _url_depth(url: str) -> int:
+    """Steps below the site's root. A folder's index page stands for the folder."""
+    folder = url.endswith(("/", "/index.html"))
+    return max(0, url.count("/") - 2 - folder + ("?" in url))

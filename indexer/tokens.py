@@ -1,0 +1,136 @@
+"""Cuts UTF-8 text into words, for pages, queries and snippets alike.
+
+Each word takes one position. Two more kinds of term share a word's position:
+
+- its *parts*, if it is an identifier: `max`, `wal` and `size` of `max_wal_size`;
+- the *pair* that it makes with the next word, if `.` or `::` joins them (`os.path`, `3.11`) or both
+  are characters of a script without spaces.
+"""
+
+from indexer.characters import (
+    COMBINING,
+    CONTROL,
+    GLYPH,
+    LOWER,
+    UNCASED,
+    UNDERSCORE,
+    UPPER,
+    classify,
+)
+from indexer.hashing import EMPTY_HASH, absorb
+from indexer.integers import byte_at
+from indexer.kernels import Array, Hash, inline
+from indexer.ragged import NEWLINE
+
+END, FONT, SECTION, WORD, CHARACTER = range(5)
+LONGEST_WORD = 128  # bytes; a longer one is cut into several
+
+_SECTION_MARK, _BLOCK_OPENS = 0x0E, 0x0F
+_PLUS, _SHARP, _DOT, _COLON = b"+#.:"
+
+
+@inline
+def next_token(text: Array, at: int, end: int, classes: Array) -> tuple[int, int, int, Hash]:
+    """The kind, start, end and unmixed hash of the next token. A section spans its fragment."""
+    state = EMPTY_HASH
+    while True:
+        if at >= end:
+            return END, end, end, state
+        first, size = classify(text, at, classes)
+        if first >= CONTROL and first != COMBINING:
+            break
+        at += size
+    start = at
+    if first == CONTROL:
+        if byte_at(text, at) != _SECTION_MARK:
+            return FONT, at, at + 1, state
+        while at < end and byte_at(text, at) != NEWLINE:
+            at += 1
+        return SECTION, start + 1, at, state
+    limit = min(end, start + LONGEST_WORD)
+    last = COMBINING if first == GLYPH else UPPER
+    while True:
+        state = absorb(state, byte_at(text, at))
+        for i in range(1, size):
+            state = absorb(state, byte_at(text, at + i))
+        at += size
+        if at >= limit:
+            break
+        kind, size = classify(text, at, classes)
+        if not COMBINING <= kind <= last:
+            break
+    if first == GLYPH:
+        return CHARACTER, start, at, state
+    for _ in range(_suffix(text, at, end, classes)):
+        state = absorb(state, byte_at(text, at))
+        at += 1
+    return WORD, start, at, state
+
+
+@inline
+def _suffix(text: Array, at: int, end: int, classes: Array) -> int:
+    """The length of the `++` or `#` that ends a name such as C++ or C#, or 0."""
+    if at >= end:
+        return 0
+    sign = byte_at(text, at)
+    if sign == _PLUS:
+        return 2 if at + 1 < end and byte_at(text, at + 1) == _PLUS else 0
+    if sign == _SHARP:
+        return 1 if at + 1 == end or classify(text, at + 1, classes)[0] < LOWER else 0
+    return 0
+
+
+@inline
+def is_pair(text: Array, before: int, gap: int, kind: int, start: int) -> bool:
+    """Whether a token of kind `before`, ending at `gap`, pairs with the one at `start`."""
+    if before != kind:
+        return False
+    if kind == CHARACTER:
+        return gap == start
+    if start - gap == 1:
+        return byte_at(text, gap) == _DOT
+    return start - gap == 2 and byte_at(text, gap) == _COLON and byte_at(text, gap + 1) == _COLON
+
+
+@inline
+def next_part(text: Array, at: int, end: int, classes: Array) -> tuple[int, int]:
+    """The next part of the word that ends at `end`; empty when there is none left."""
+    while at < end:
+        before, size = classify(text, at, classes)
+        if before >= UNCASED or before == GLYPH:
+            break
+        at += size
+    if at >= end:
+        return end, end
+    start = at
+    at += size
+    while at < end:
+        kind, size = classify(text, at, classes)
+        if kind < COMBINING or kind == UNDERSCORE:
+            break
+        # Two small letters tell the Server of HTTPServer from the Ls of URLs.
+        if kind == UPPER and (before == LOWER or _two_lower(text, at + size, end, classes)):
+            break
+        before = before if kind == COMBINING else kind
+        at += size
+    return start, at
+
+
+@inline
+def _two_lower(text: Array, at: int, end: int, classes: Array) -> bool:
+    for _ in range(2):
+        if at >= end:
+            return False
+        kind, size = classify(text, at, classes)
+        if kind != LOWER:
+            return False
+        at += size
+    return True
+
+
+@inline
+def skip_opening(text: Array, at: int) -> int:
+    """Where the font mark that opens a stored block of text is. The fragment lies before it."""
+    while byte_at(text, at) != _BLOCK_OPENS:
+        at += 1
+    return at + 1

@@ -1,0 +1,99 @@
+"""BM25F for one word in one document. The sorter's impacts and the searcher's scores share it."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from msgspec import structs
+
+from indexer import hits
+from indexer.kernels import Array, as_index, inline
+from indexer.options import Ranking
+
+Tuning: TypeAlias = Any  # a record: the fields of Ranking, and mean_length
+
+# The sums over a hit list, and the columns of `hit_weights`.
+Sums: TypeAlias = tuple[Any, Any, Any, Any]
+IN_TEXT, IN_NAMES, CLAIMED, VISIBLE = range(4)
+NO_HITS = (np.float32(0), np.float32(0), np.float32(0), np.float32(0))
+
+# Anchors and keywords only claim that a page is about a word. If its own text and title never say
+# the word, the claims count for at most this much, however many there are.
+_UNSUPPORTED = 2.0
+# A word is stuffed once it makes more than this many hits plus this share of the text.
+_NATURAL_HITS, _NATURAL_SHARE = 12.0, 0.08
+
+
+def make_tuning(ranking: Ranking, mean_length: float) -> Array:
+    values = structs.asdict(ranking) | {"mean_length": max(mean_length, 1.0)}
+    return np.array([tuple(values.values())], [(name, np.float32) for name in values])
+
+
+def hit_weights(ranking: Ranking) -> Array:
+    """What a hit adds to each sum, by its traits."""
+    # Only the high byte and the low five bits matter; the surface form lies between them.
+    table = np.zeros((256, 8, 32, 4), np.float32)
+    low, high = np.arange(32), np.arange(256) << 8
+    font, share = low & hits.FONT_BITS, np.where(low & hits.PART, ranking.part, 1.0)
+
+    heading = ranking.heading
+    fonts = np.array([0, ranking.navigation, 1, heading**0.7, heading**0.8, heading, heading, 0])
+    table[0, :, :, IN_TEXT] = fonts[font] * share
+    table[0, :, :, VISIBLE] = (font > hits.NAVIGATION) & (font != hits.FANCY)
+
+    field, strength = high >> hits.FIELD_SHIFT & 3, high >> hits.STRENGTH_SHIFT
+    brevity = hits.LENGTHS[high >> hits.LENGTH_SHIFT & 7] ** -ranking.brevity
+    votes = np.where(strength, 1 + ranking.votes * (strength - 1), 0.5)
+    url_role = np.where(strength == hits.FILE_NAME, brevity, 0.5)
+    weight = np.choose(
+        field,
+        [
+            ranking.anchor * votes * brevity,
+            ranking.title * brevity,
+            ranking.url * url_role,
+            np.where(strength == hits.CREDITS, 2, 1) * ranking.meta,
+        ],
+    )
+    claimed = (field == hits.ANCHOR) | ((field == hits.META) & (strength != hits.CREDITS))
+    for traits in low[font == hits.FANCY]:
+        table[:, :, traits, CLAIMED] = (weight * claimed * share[traits])[:, None]
+        table[:, :, traits, IN_NAMES] = (weight * ~claimed * share[traits])[:, None]
+    return table.reshape(-1, 4)
+
+
+@inline
+def add_hit(sums: Sums, weights: Array, traits: int, share: Any) -> Sums:
+    row = as_index(traits)
+    return (
+        sums[0] + weights[row, IN_TEXT] * share,
+        sums[1] + weights[row, IN_NAMES] * share,
+        sums[2] + weights[row, CLAIMED] * share,
+        sums[3] + weights[row, VISIBLE],
+    )
+
+
+@inline
+def natural_share(sums: Sums, length: int) -> float:
+    """1, or less the more the word is stuffed."""
+    natural: float = min(1.0, (_NATURAL_HITS + _NATURAL_SHARE * length) / max(sums[VISIBLE], 1.0))
+    return natural * natural
+
+
+@inline
+def is_supported(sums: Sums) -> bool:
+    return bool(sums[VISIBLE] > 0 or sums[IN_NAMES] > 0)
+
+
+@inline
+def word_score(sums: Sums, length: int, tuning: Tuning) -> float:
+    """From 0 to 1."""
+    norm = 1 - tuning.length + tuning.length * length / tuning.mean_length
+    claimed = sums[CLAIMED] if is_supported(sums) else min(sums[CLAIMED], _UNSUPPORTED)
+    frequency = sums[IN_TEXT] / max(norm, 0.01) + sums[IN_NAMES] + claimed
+    score: float = frequency / (frequency + tuning.saturation + 1e-9)
+    return score * natural_share(sums, length)
+
+
+@inline
+def impact_of(sums: Sums, length: int, tuning: Tuning) -> int:
+    """The score as a byte that is never 0, so that every match shows in a sum of impacts."""
+    return 1 + int(254.99 * word_score(sums, length, tuning))
