@@ -128,6 +128,7 @@ def test_navigation(part):
         f"<section id=footers><h2>Footers</h2><p>Word</section><p>{PROSE}",
         f"<div class='naval stock'><a href=a>Word</a></div><p>{PROSE}",
         f"<article><header>Word by <a href=a>Ann</a></header>{PROSE}</article>",
+        f"<p>{PROSE}<aside role=doc-footnote><a href=a>1</a> Word</aside>",
         f"<main></main><div>Word {PROSE}</div>",
         "<body style='display:none'><p>Word",
         "<html role=main><p>Word",

@@ -160,6 +160,8 @@ def _claims(containers: list[LexborNode]) -> list[tuple[LexborNode, Claim]]:
     claims = []
     for node in containers:
         claim = _TAGS.get(node.tag or "")
+        if claim is Claim.LINKS and "note" in f"{node.attrs.get('role')} {node.attrs.get('class')}":
+            continue  # a footnote or a call-out is content, however many links it has
         if not claim and (attributes := node.attributes):
             claim = _claim_by_class(attributes.get("class"))
             if not claim and (name := attributes.get("id")):
