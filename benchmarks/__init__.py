@@ -1,0 +1,1 @@
+"""Firkin and its peers, side by side. docs/benchmarks.md gives the method."""
