@@ -30,6 +30,16 @@ class Ranking(Struct, frozen=True):
     name: float = 0.2
     coverage: float = 0.1
     language: float = 0.2
+    section_saturation: float = 1.5
+    section_length: float = 300
+    proximity_saturation: float = 3
+    name_anchor: float = 0.6
+    name_title: float = 1.0
+    name_url: float = 0.8
+    prior_decay: float = 0.5
+    crowding: float = 0.15
+    least: float = 60
+    slack: float = 1.0
     # Static rank, in the same units.
     pagerank: float = 0.15
     depth: float = 0.02

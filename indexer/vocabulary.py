@@ -1,5 +1,6 @@
 """The index's words as folded, ordered by their first eight bytes, with how often each occurs."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +9,8 @@ from indexer.arrayfile import ArrayFile, ArrayWriter
 from indexer.integers import byte_at
 from indexer.kernels import Array, as_hash, kernel
 from indexer.ragged import Ragged, frozen
+
+_SORTED = 8  # bytes
 
 
 def write_vocabulary(file: ArrayWriter, parts: Sequence[Ragged], counts: Sequence[Array]) -> None:
@@ -22,7 +25,7 @@ def write_vocabulary(file: ArrayWriter, parts: Sequence[Ragged], counts: Sequenc
 def _prefixes(text: Array, offsets: Array, prefixes: Array) -> None:
     for word in range(len(prefixes)):
         prefix = as_hash(0)
-        for at in range(offsets[word], offsets[word] + 8):
+        for at in range(offsets[word], offsets[word] + _SORTED):
             byte = byte_at(text, at) if at < offsets[word + 1] - 1 else 0
             prefix = prefix << as_hash(8) | as_hash(byte)
         prefixes[word] = prefix
@@ -35,3 +38,23 @@ class Vocabulary:
         self.text = file["words"]  # each word is ended by a line feed
         self.offsets = file["words_offsets"]
         self.counts = file["word_counts"]
+
+    def __getitem__(self, word: int) -> str:
+        return self._bytes(word).decode()
+
+    def _bytes(self, word: int) -> bytes:
+        return self.text[self.offsets[word] : self.offsets[word + 1] - 1].tobytes()
+
+    def starting_with(self, prefix: str, most: int) -> list[str]:
+        """The commonest words with a folded prefix, commonest first."""
+        start, numbers = prefix.encode(), range(len(self.counts))
+        head = start[:_SORTED]
+        first = bisect_left(numbers, head, key=lambda word: self._bytes(word)[: len(head)])
+        end = bisect_right(numbers, head, first, key=lambda word: self._bytes(word)[: len(head)])
+        found = np.arange(first, end)
+        for i in range(_SORTED, len(start)):
+            found = found[self.text[self.offsets[found] + i] == start[i]]
+        if len(found) > most:
+            found = found[self.counts[found] >= np.partition(self.counts[found], -most)[-most]]
+        found = found[np.argsort(-self.counts[found].astype(np.int64), kind="stable")[:most]]
+        return list(dict.fromkeys(map(self.__getitem__, found.tolist())))

@@ -1,0 +1,85 @@
+"""Searching as programs see it."""
+
+import os
+from collections.abc import Callable
+from typing import Literal, TypeVar
+
+from indexer.generations import current_generation
+from indexer.index import Index
+from indexer.kernels import first_compile
+from pagestore.errors import DamagedError
+from pagestore.folder import DataFolder
+from searcher.results import Results
+from searcher.snapshot import Snapshot
+
+_T = TypeVar("_T")
+
+
+class Searcher:
+    """Answers from the latest index of a data folder. Threads may share one."""
+
+    def __init__(self, folder: DataFolder) -> None:
+        self.folder = folder
+        self._link = str(folder.indexes / "current")
+        self._live = self._open()
+        with first_compile(__name__, "the searcher") as needed:
+            if needed:
+                self._live[1].compile_kernels()
+
+    def search(
+        self,
+        query: str,
+        limit: int = 10,
+        offset: int = 0,
+        snippets: bool = True,
+        explain: bool = False,
+        sort: Literal["relevance", "date", "authority"] = "relevance",
+        facets: bool = False,
+    ) -> Results:
+        """Raises QueryError if the query is empty or past a limit."""
+        return self.using(lambda s: s.search(query, limit, offset, snippets, explain, sort, facets))
+
+    @property
+    def pages(self) -> int:
+        return len(self.snapshot().index)
+
+    @property
+    def private(self) -> bool:
+        """Whether any page was fetched with credentials or read from disk."""
+        return self.snapshot().index.private
+
+    def snapshot(self) -> Snapshot:
+        """The index that is live now. It does not change when another is published."""
+        live = self._live
+        if self._target() != live[0]:
+            self._live = live = self._open()
+        return live[1]
+
+    def using(self, work: Callable[[Snapshot], _T]) -> _T:
+        """Run `work` on the live index, and again if a new one replaces it midway."""
+        while True:
+            snapshot = self.snapshot()
+            try:
+                return work(snapshot)
+            except FileNotFoundError as error:
+                if self.snapshot() is snapshot:
+                    raise _missing(error) from None
+
+    def _target(self) -> str:
+        try:
+            return os.readlink(self._link)  # noqa: PTH115 (pathlib would slow every query)
+        except OSError:
+            return ""
+
+    def _open(self) -> tuple[str, Snapshot]:
+        while True:
+            target = self._target()
+            try:
+                return target, Snapshot(Index(current_generation(self.folder)))
+            except FileNotFoundError as error:
+                if self._target() == target:
+                    raise _missing(error) from None
+
+
+def _missing(error: FileNotFoundError) -> DamagedError:
+    return DamagedError(f"{error.filename} is missing. Run `firkin index` to rebuild it.")

@@ -1,0 +1,248 @@
+"""The passage of a page that best shows why it matched, with the matching words marked.
+
+The hit lists say where that passage is and which of its words match, so only one or two blocks of
+text are opened and nothing is stemmed again.
+"""
+
+from bisect import bisect_right
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.hits import FONT_BITS, NAVIGATION, POSITION_BITS, TEXT, is_fancy
+from indexer.index import Index
+from indexer.integers import byte_at
+from indexer.kernels import Array, as_index, as_int, inline, kernel
+from indexer.ragged import NEWLINE
+from indexer.tokens import END, FONT, SECTION, next_token, skip_opening
+from pagestore.text import Font
+from searcher.hitlists import PLACE_SHIFT, decode
+from searcher.terms import BOUND, PAIR, ROLE, WEIGHT
+
+LENGTH = 220  # characters, give or take a word
+_WINDOW = 24  # words within which the query's words count as shown together
+_LEAD = 10  # words shown at most before the first match
+_SPAN = 256  # positions from the lead on whose matches are noted
+_BLOCKS_TRIED = 16
+_TOP_HEADING = int(Font.TOP_HEADING)
+_SPACE, _STOP = b" ."
+_ELLIPSIS = np.frombuffer("…".encode(), np.uint8)
+
+
+class Snippet(NamedTuple):
+    text: str
+    highlights: list[tuple[int, int]]
+    fragment: str
+
+
+class Passages:
+    """Finds the passages of one page of results."""
+
+    def __init__(self, index: Index, terms: Array, documents: Array, sections: Array) -> None:
+        self._index, self._documents = index, documents.tolist()
+        self._marks = np.zeros((len(documents), _SPAN + 1), np.bool_)
+        found, counters = np.empty(len(documents), np.int64), np.empty((2, len(terms) + 1), np.int32)
+        tables = index.lexicon.full, index.rows, index.sections, index.section_offsets
+        room = 1 << 13
+        while not _find(
+            *tables, terms, documents, sections, np.empty(room, np.int64), *counters, found, self._marks
+        ):  # fmt: skip
+            room *= 8
+        self._positions: list[int] = found.tolist()
+        self._out = np.empty(8 * LENGTH, np.uint8)
+        self._spans = np.empty(2 * _SPAN + 2, np.int32)
+
+    def is_in_text(self, result: int) -> bool:
+        return self._positions[result] >= 0
+
+    def snippet(self, result: int, segment: int, page: int) -> Snippet:
+        """Where no word of the text matched, its beginning."""
+        texts, position = self._index.texts(segment), self._positions[result]
+        starts = texts.block_positions(page)
+        first = max(bisect_right(starts, position) - 1, 0)
+        for block in range(first, min(len(starts), first + _BLOCKS_TRIED)):
+            text = texts.block(page, block)
+            if block + 1 < len(starts) and starts[block + 1] < max(position, starts[block]) + 64:
+                text += texts.block(page, block + 1).partition(b"\x0f")[2][1:]
+            size, spans, fragment, end = _excerpt(
+                np.frombuffer(text, np.uint8),
+                self._index.classes,
+                starts[block],
+                position,
+                self._marks[result],
+                self._out,
+                self._spans,
+            )
+            if size:
+                bounds = iter(self._spans[:spans].tolist())
+                highlights = list(zip(bounds, bounds, strict=True))
+                excerpt = str(self._out.data[:size], "utf-8")
+                return Snippet(excerpt, highlights, text[fragment:end].decode())
+        return Snippet("", [], "")
+
+
+@kernel
+def _find(
+    barrels: Array,
+    rows: Array,
+    starts: Array,
+    start_offsets: Array,
+    terms: Array,
+    documents: Array,
+    sections: Array,
+    hits: Array,
+    bounds: Array,
+    cursors: Array,
+    found: Array,
+    marks: Array,
+) -> bool:
+    """For each result, the position of its best passage or -1. False if `hits` is too small."""
+    for result in range(len(documents)):
+        document, section = documents[result], sections[result]
+        if not decode(barrels, terms, document, rows[document].language, hits, bounds):
+            return False
+        own = starts[start_offsets[document] : start_offsets[document + 1]]
+        opens = as_int(own[section - 1]) if section else 0
+        closes = as_int(own[section]) if section < len(own) else 1 << POSITION_BITS
+        best = _best_window(terms, hits, bounds, cursors, opens, closes)
+        if best < 0:
+            best = _best_window(terms, hits, bounds, cursors, 0, 1 << POSITION_BITS)
+        found[result] = best
+        for term in range(len(terms) if best >= 0 else 0):
+            if terms[term, ROLE] != BOUND:
+                for i in range(bounds[term], bounds[term + 1]):
+                    offset = _position(hits, i) - (best - _LEAD)
+                    if 0 <= offset < _SPAN and not is_fancy(hits[i]):
+                        marks[result, offset] = True
+                        marks[result, offset + 1] |= terms[term, ROLE] == PAIR
+    return True
+
+
+@inline
+def _position(hits: Array, i: int) -> int:
+    """Negative for a fancy hit."""
+    return (as_int(hits[as_index(i)]) >> PLACE_SHIFT) - (TEXT << POSITION_BITS)
+
+
+@inline
+def _best_window(
+    terms: Array, hits: Array, bounds: Array, cursors: Array, opens: int, closes: int
+) -> int:
+    """The visible hit that has most of the query's weight soon after it."""
+    for term in range(len(terms)):
+        cursors[term] = bounds[term]
+    best, most, start = -1, 0.0, opens
+    while True:
+        first = closes
+        for term in range(len(terms)):
+            at = as_int(cursors[term])
+            while at < bounds[term + 1] and (
+                _position(hits, at) < start or hits[as_index(at)] & FONT_BITS <= NAVIGATION
+            ):
+                at += 1
+            cursors[term] = at
+            if at < bounds[term + 1]:
+                first = min(first, _position(hits, at))
+        if first >= closes:
+            return best
+        weight = 0.0
+        for term in range(len(terms)):
+            at = as_int(cursors[term])
+            distance = _position(hits, at) - first if at < bounds[term + 1] else _WINDOW
+            if distance < _WINDOW:
+                weight += terms[term, WEIGHT] * (1 - distance / (4 * _WINDOW))
+        if weight > most:
+            best, most = first, weight
+        start = first + 1
+
+
+@kernel
+def _excerpt(
+    text: Array, classes: Array, position: int, wanted: int, marks: Array, out: Array, spans: Array
+) -> tuple[int, int, int, int]:
+    """The bytes in `out`, the numbers in `spans`, and the range of the section's fragment."""
+    at = skip_opening(text, 0)
+    fragment, font = (0, at - 1), byte_at(text, at) - 1
+    at += 1
+    # Find where to begin: at the last line or sentence that opens shortly before the match.
+    begin = (at, position, font, wanted > position + _LEAD)
+    opening = True
+    while True:
+        gap = at
+        kind, start, at, _ = next_token(text, at, len(text), classes)
+        if kind == END:
+            return 0, 0, 0, 0
+        if kind == FONT:
+            font, opening = byte_at(text, start) - 1, True
+        elif kind == SECTION:
+            fragment, opening = (start, at), True
+        else:
+            if position >= wanted - _LEAD:
+                opens = _opening(text, gap, start, opening)
+                if opens >= 0:
+                    begin = (opens, position, font, False)
+                elif position == wanted - _LEAD:
+                    begin = (start, position, font, True)
+                if position >= wanted and font > NAVIGATION:
+                    break
+            position, opening = position + 1, False
+    if wanted < 0 or font == _TOP_HEADING:
+        fragment = (0, 0)
+
+    at, position, font, is_cut = begin
+    size = length = count = 0
+    if is_cut:
+        size, length = _put(_ELLIPSIS, 0, len(_ELLIPSIS), out, size, length)
+    while True:
+        gap = at
+        kind, start, at, _ = next_token(text, at, len(text), classes)
+        if font > NAVIGATION:
+            stop = start - 1 if kind == SECTION else start
+            size, length = _put(text, gap, stop, out, size, length)
+        if kind == END or length >= LENGTH:
+            break
+        if kind == FONT:
+            font = byte_at(text, start) - 1
+        elif kind != SECTION:
+            if font > NAVIGATION:
+                before = length
+                size, length = _put(text, start, at, out, size, length)
+                offset = position - (wanted - _LEAD)
+                if wanted >= 0 and 0 <= offset < len(marks) and marks[offset]:
+                    if count and spans[count - 1] == before:
+                        count -= 2  # Characters of one word make one highlight.
+                    else:
+                        spans[count] = before
+                    spans[count + 1] = length
+                    count += 2
+            position += 1
+    size -= size > 0 and out[size - 1] == _SPACE
+    if kind != END and size and out[size - 1] != _STOP:
+        size, length = _put(_ELLIPSIS, 0, len(_ELLIPSIS), out, size, 0)
+    return size, count, fragment[0], fragment[1]
+
+
+@inline
+def _opening(text: Array, gap: int, start: int, after_mark: bool) -> int:
+    """Where a line or sentence opens between two words, or -1."""
+    for at in range(start - 1, gap - 1, -1):
+        byte = byte_at(text, at)
+        if byte == NEWLINE or (byte == _SPACE and at > gap and byte_at(text, at - 1) == _STOP):
+            return at + 1
+    return gap if after_mark else -1
+
+
+@inline
+def _put(text: Array, start: int, end: int, out: Array, size: int, length: int) -> tuple[int, int]:
+    """Append with single spaces, counting characters, and stop well past the length wanted."""
+    for at in range(start, end):
+        byte = max(byte_at(text, at), _SPACE)
+        if byte == _SPACE and (size == 0 or out[size - 1] == _SPACE):
+            continue
+        if byte & 0xC0 != 0x80:
+            if length >= LENGTH + 140:
+                break
+            length += 1
+        out[size] = byte
+        size += 1
+    return size, length
