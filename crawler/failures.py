@@ -1,0 +1,47 @@
+"""Why a request got no response, in a user's words, and whether another try may help."""
+
+import os
+import socket
+import ssl
+
+from scrapy.exceptions import (
+    CannotResolveHostError,
+    DownloadConnectionRefusedError,
+    DownloadFailedError,
+    DownloadTimeoutError,
+    IgnoreRequest,
+)
+
+from pagestore.text import one_line
+
+
+class Disallowed(IgnoreRequest):
+    """By robots.txt."""
+
+
+class Parked(IgnoreRequest):
+    """The whole site is left for the next crawl."""
+
+
+def is_transient(error: BaseException) -> bool:
+    return isinstance(
+        error,
+        CannotResolveHostError
+        | DownloadConnectionRefusedError
+        | DownloadFailedError
+        | DownloadTimeoutError,
+    )
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        text = f"its certificate is not trusted ({error.verify_message}); CA_FILE adds an authority"
+    elif isinstance(error, ssl.SSLError):
+        text = f"TLS failed ({error.reason}); it may speak only http"
+    elif isinstance(error, socket.gaierror):
+        text = "its host name was not found"
+    elif isinstance(error, OSError) and error.errno:
+        text = os.strerror(error.errno).lower()
+    else:
+        text = str(error) or type(error).__name__
+    return one_line(text)[:300]

@@ -1,0 +1,80 @@
+"""An ordinary spider's Requests as frontier rows."""
+
+import json
+import logging
+import secrets
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.utils.request import request_from_dict
+
+from crawler.frontier.contract import Role, Row
+from pagestore.text import one_line
+from pagestore.urls import normalise
+
+logger = logging.getLogger(__name__)
+
+
+class RequestRows:
+    """A Request that JSON cannot hold unchanged waits in memory, and does not survive a restart."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._in_memory: dict[int, Request] = {}
+        self._warned = False
+
+    def key(self, request: Request) -> int:
+        if request.meta.pop("skip_dupefilter_once", False) or request.dont_filter:
+            return secrets.randbits(64)
+        return int.from_bytes(self._crawler.request_fingerprinter.fingerprint(request)[:8])
+
+    def row(self, key: int, request: Request, referrer: str) -> Row | None:
+        """None unless the request is for an http or https URL."""
+        if (url := normalise(request.url)) is None:
+            return None
+        return Row(
+            key,
+            url,
+            Role.REQUEST,
+            request.priority,
+            depth=request.meta.get("depth", 0),
+            referrer=referrer,
+            anchor_text=one_line(str(request.meta.get("link_text", ""))),
+            request=self._encode(key, request),
+        )
+
+    def _encode(self, key: int, request: Request) -> str:
+        try:
+            fields = request.to_dict(spider=self._crawler.spider)
+            fields["body"] = request.body.decode("latin-1")
+            fields["headers"] = {
+                name.decode("latin-1"): [value.decode("latin-1") for value in values]
+                for name, values in request.headers.items()
+            }
+            text = json.dumps(fields)
+            if json.loads(text) == fields:
+                return text
+            cause = "JSON would change its meta or cb_kwargs"
+        except (TypeError, ValueError) as error:
+            cause = str(error)
+        if not self._warned:
+            self._warned = True
+            logger.warning(
+                "Some requests wait in memory and cannot be resumed after a stop: %s. "
+                "Use spider methods as callbacks, and JSON values in meta and cb_kwargs.",
+                cause,
+            )
+        self._in_memory[key] = request
+        return ""
+
+    def request(self, row: Row) -> Request | None:
+        """None for a request that an earlier process kept in memory."""
+        if not row.request:
+            return self._in_memory.pop(row.key, None)
+        fields = json.loads(row.request)
+        fields["body"] = fields["body"].encode("latin-1")
+        fields["headers"] = {
+            name: [value.encode("latin-1") for value in values]
+            for name, values in fields["headers"].items()
+        }
+        return request_from_dict(fields, spider=self._crawler.spider)

@@ -1,0 +1,116 @@
+"""What a finished visit means for the repository, the frontier and the crawl log."""
+
+from typing import NamedTuple
+
+import msgspec
+from scrapy.settings import BaseSettings
+from xxhash import xxh3_64
+
+from crawler.failures import Disallowed, describe, is_transient
+from crawler.frontier import Role, Settled
+from crawler.readers import media_type, readable
+from crawler.visit import Visit
+from pagestore.crawllog import Event, Fate
+from pagestore.page import Kind, Page
+from pagestore.segment import Record
+from pagestore.warc import Capture
+
+_GONE = (401, 403, 404, 410)
+_KINDS = {
+    Fate.REDIRECTED: Kind.REDIRECT,
+    Fate.DISALLOWED: Kind.DISALLOWED,
+    Fate.DROPPED: Kind.REMOVED,
+    Fate.NOINDEX: Kind.REMOVED,
+    Fate.GONE: Kind.REMOVED,
+    Fate.UNREADABLE: Kind.REMOVED,
+}
+
+
+class Outcome(NamedTuple):
+    event: Event
+    records: list[Record]
+    settled: Settled
+
+
+class Judge:
+    def __init__(self, settings: BaseSettings) -> None:
+        self._retries = settings.getint("RETRY_TIMES")
+        self._retry_statuses = set(map(int, settings.getlist("RETRY_HTTP_CODES")))
+
+    def __call__(self, visit: Visit) -> Outcome:
+        row, response = visit.row, visit.response
+        fate, detail = self._fate(visit)
+        records, version = visit.records or _bodiless(visit, fate), row.version
+        if records and row.role == Role.PAGE:
+            version = _version(records)
+            if version == row.version:
+                records, fate = [], Fate.UNCHANGED if fate is Fate.STORED else fate
+        event = Event(row.url, visit.time, fate, 0, detail, row.depth, row.referrer)
+        event.seconds = round(visit.turn.latency or 0, 3)
+        if response is not None:
+            event.status, event.size = response.status, len(response.body)
+        again = fate is Fate.RETRIED and visit.successor is None
+        return Outcome(event, records, Settled(row.key, version, again))
+
+    def _fate(self, visit: Visit) -> tuple[Fate, str]:
+        row, response, error = visit.row, visit.response, visit.error
+        # An ordinary spider's requests are retried by Scrapy's middleware.
+        spent = row.role == Role.REQUEST or row.attempts >= self._retries
+        retried = Fate.FAILED if spent else Fate.RETRIED
+        if visit.records:
+            return Fate.STORED, ""
+        if isinstance(error, Disallowed):
+            return Fate.SITEMAP if row.role == Role.SITEMAP else Fate.DISALLOWED, str(error)
+        if error is not None:
+            return retried if is_transient(error) else Fate.FAILED, describe(error)
+        if visit.crashed:
+            return Fate.CRASHED, visit.crashed
+        if response is not None and response.status in self._retry_statuses:
+            return retried, f"HTTP {response.status}"
+        if row.role == Role.SITEMAP:
+            return Fate.SITEMAP, visit.redirect or ""
+        if visit.redirect == row.url:
+            return Fate.FAILED, "it redirects to itself"
+        if visit.redirect:
+            return Fate.REDIRECTED, visit.redirect
+        if response is None:
+            return Fate.RETRIED, ""
+        if response.status >= 300:
+            return Fate.GONE if response.status in _GONE else Fate.FAILED, f"HTTP {response.status}"
+        if visit.dropped:
+            return Fate.DROPPED, visit.dropped
+        if row.role == Role.PAGE and not readable(kind := media_type(response)):
+            return Fate.UNREADABLE, kind
+        return Fate.NOINDEX if "noindex" in visit.directives else Fate.FETCHED, ""
+
+
+def _bodiless(visit: Visit, fate: Fate) -> list[Record]:
+    """The record of a redirect, a removal or a disallowed URL."""
+    row, response = visit.row, visit.response
+    never_stored = row.role == Role.PAGE and not row.version
+    if fate not in _KINDS or (never_stored and fate in (Fate.GONE, Fate.UNREADABLE)):
+        return []
+    page = Page(row.url, visit.time, _KINDS[fate], depth=row.depth, private=visit.private)
+    if fate is Fate.REDIRECTED:
+        page.target = visit.redirect or ""
+    # A success without its body would replay as an empty page, so that gets no HTTP record.
+    return [(page, capture(visit, with_response=response is not None and response.status >= 300))]
+
+
+def capture(visit: Visit, with_response: bool, body: bytes = b"") -> Capture:
+    row, response = visit.row, visit.response
+    if response is None or not with_response:
+        return Capture(body, referrer=row.referrer, anchor_text=row.anchor_text)
+    headers = [(name, value) for name, values in response.headers.items() for value in values]
+    return Capture(body, response.status, headers, row.referrer, row.anchor_text)
+
+
+def _version(records: list[Record]) -> int:
+    """A checksum that changes with the body or with what the pipelines made of it."""
+    checksum = xxh3_64()
+    for page, source in records:
+        # The depth at which a page is met varies with timing; only being a seed matters.
+        timeless = msgspec.structs.replace(page, time=0, depth=min(page.depth, 1))
+        checksum.update(msgspec.msgpack.encode(timeless))
+        checksum.update(source.body)
+    return checksum.intdigest() >> 1 or 1

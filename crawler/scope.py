@@ -1,0 +1,94 @@
+"""Which URLs belong to the crawl."""
+
+import re
+from collections import Counter, defaultdict
+
+from scrapy.settings import BaseSettings
+
+from crawler.seeds import Seed
+from pagestore.errors import FirkinError
+from pagestore.urls import authority, hostname, origin
+
+SCOPES = ("folder", "host", "domain", "web")
+# A relative link on a page that answers at any path makes /a/b/a/b/a/b/... without end.
+_MAX_REPEATS = 4
+
+
+def folder_of(url: str) -> str:
+    path = url.partition("?")[0]
+    return path[: path.rindex("/") + 1]
+
+
+def _patterns(settings: BaseSettings, name: str) -> list[re.Pattern[str]]:
+    try:
+        return [re.compile(pattern) for pattern in settings.getlist(name)]
+    except re.error as error:
+        raise FirkinError(
+            f"{name}: {error.pattern!r} is not a regular expression ({error})."
+        ) from None
+
+
+class Scope:
+    def __init__(self, settings: BaseSettings) -> None:
+        self._allow = _patterns(settings, "ALLOW_URLS")
+        self._deny = _patterns(settings, "DENY_URLS")
+        self._max_length = settings.getint("URLLENGTH_LIMIT")
+        self.cover([])
+
+    def cover(self, seeds: list[Seed]) -> None:
+        """Be the scope of exactly these seeds."""
+        self._seeds = {url for seed in seeds for url in (seed.url, seed.moved)}
+        self._web = any(seed.scope == "web" for seed in seeds)
+        self._folders: defaultdict[str, tuple[str, ...]] = defaultdict(tuple)
+        self._hosts: set[str] = set()
+        self._domains: set[str] = set()
+        for seed in seeds:
+            # /docs turned out to be the folder /docs/, not a page in /.
+            narrowed = seed.moved.endswith("/") and not seed.url.endswith("/")
+            for url in filter(None, (seed.moved, "" if narrowed else seed.url)):
+                if seed.scope == "folder":
+                    self._folders[origin(url)] += (folder_of(url),)
+                elif seed.scope == "host":
+                    self._hosts.add(authority(url))
+                else:
+                    self._domains.add(hostname(url).removeprefix("www."))
+
+    def has_site(self, site: str) -> bool:
+        """Whether any URL of this origin can be in scope."""
+        return site in self._folders or self._has_whole(site)
+
+    def _has_whole(self, url: str) -> bool:
+        if self._web or authority(url) in self._hosts:
+            return True
+        labels = hostname(url).split(".") if self._domains else []
+        return any(".".join(labels[at:]) in self._domains for at in range(len(labels)))
+
+    def refusal(self, url: str) -> str | None:
+        """Why the URL is not crawled, or None if it is."""
+        if url in self._seeds:
+            return None
+        if not (url.startswith(self._folders.get(origin(url), ())) or self._has_whole(url)):
+            return "outside the scope"
+        if any(pattern.search(url) for pattern in self._deny):
+            return "denied by DENY_URLS"
+        if self._allow and not any(pattern.search(url) for pattern in self._allow):
+            return "not in ALLOW_URLS"
+        if 0 < self._max_length < len(url):
+            return "longer than URLLENGTH_LIMIT"
+        segments = url.partition("?")[0].split("/")[3:]
+        if len(segments) > _MAX_REPEATS and max(Counter(segments).values()) > _MAX_REPEATS:
+            return "a path that repeats itself"
+        return None
+
+
+def carried(seed: Seed, target: str) -> str | None:
+    """The seed's new place, if a redirect to `target` only adds https, www or a final slash."""
+    source = seed.moved or seed.url
+    old, new = (authority(url).removeprefix("www.") for url in (source, target))
+    secured = source.startswith("http:") and target.startswith("https:")
+    same_name = hostname(source).removeprefix("www.") == hostname(target).removeprefix("www.")
+    if old != new and not (secured and same_name):
+        return None
+    moved = origin(target) + source[len(origin(source)) :]
+    moved = target if target == f"{moved}/" else moved
+    return moved if moved != source else None

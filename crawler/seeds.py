@@ -1,0 +1,52 @@
+"""Seeds: the URLs that the owner names, and what the data folder remembers of them."""
+
+import re
+from collections.abc import Iterable
+
+import msgspec
+
+from crawler.frontier import Frontier
+from pagestore.errors import FirkinError
+from pagestore.text import one_line
+from pagestore.urls import hostname, normalise
+
+_HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))(?![^/]*@)", re.IGNORECASE)
+_LOCAL_HOST = re.compile(r"[^.]+|[\d.]+|.*\.localhost")
+_LOGIN = re.compile(r"[^/]*@")
+
+
+class Seed(msgspec.Struct, omit_defaults=True):
+    url: str
+    scope: str = "folder"
+    moved: str = ""  # where its redirect carried the scope
+    login: bool = False  # it was crawled with credentials
+
+
+def seed_urls(lines: Iterable[str]) -> list[str]:
+    """Absolute URLs from what a user typed or listed. They may still hold credentials."""
+    texts = (line.strip("\ufeff \t\r\n") for line in lines)
+    return [_absolute(text) for text in texts if text and not text.startswith("#")]
+
+
+def _absolute(text: str) -> str:
+    url = text
+    if not _HAS_SCHEME.match(text) and not text.startswith(("/", ".")):
+        # Certificates are for public names, so a bare name or address is taken to speak http.
+        local = _LOCAL_HOST.fullmatch(hostname(normalise(f"http://{text}") or ""))
+        url = f"{'http' if local else 'https'}://{text}"
+    if normalise(url) is None:
+        raise FirkinError(
+            f"{one_line(_LOGIN.sub('', text))!r} is not an http or https URL. "
+            "Give one like https://example.org/docs/."
+        )
+    return url
+
+
+def remembered(frontier: Frontier) -> dict[str, Seed]:
+    seeds = msgspec.json.decode(frontier.note("seeds") or "[]", type=list[Seed])
+    return {seed.url: seed for seed in seeds}
+
+
+def remember(frontier: Frontier, seeds: Iterable[Seed]) -> None:
+    known = remembered(frontier) | {seed.url: seed for seed in seeds}
+    frontier.save_note("seeds", msgspec.json.encode(list(known.values())).decode())

@@ -1,0 +1,32 @@
+"""Spiders say where pages come from. Any ordinary Scrapy spider placed here works too."""
+
+from scrapy import Request, Spider
+
+from crawler.backlog import Backlog
+from crawler.downloader import PoliteDownloader
+from crawler.frontier import Row
+from crawler.ledger import Ledger
+from crawler.politeness import Site
+from pagestore.crawllog import Event
+
+
+class RowSpider(Spider):
+    """A spider that gives the frontier plain rows, and makes a Request only when one is due."""
+
+    def begin(self, ledger: Ledger, backlog: Backlog, downloader: PoliteDownloader) -> bool:
+        """Begin or resume the frontier's round, and say whether it was resumed."""
+        raise NotImplementedError
+
+    def request_for(self, row: Row) -> Request | None:
+        """None passes the row over."""
+        raise NotImplementedError
+
+    def site_ready(self, site: Site) -> None:
+        """The site's robots.txt has been read."""
+
+    def seed_settled(self, event: Event) -> None:
+        """The fate of a page at depth 0 is durable."""
+
+    def seed_failures(self, parked: dict[str, str]) -> list[str]:
+        """After the crawl, a sentence for each seed that led to no page."""
+        return []

@@ -1,0 +1,208 @@
+"""The spider that crawls from seeds, within their scope."""
+
+from collections.abc import AsyncIterator, Iterator
+from typing import Any, Self
+
+import msgspec
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.settings import BaseSettings
+from twisted.python.failure import Failure
+
+from crawler import sitemaps
+from crawler.backlog import Backlog
+from crawler.discovery import Discovery
+from crawler.downloader import PoliteDownloader
+from crawler.frontier import Role, Row
+from crawler.ledger import Ledger
+from crawler.politeness import Site
+from crawler.scope import SCOPES, Scope, carried
+from crawler.seeds import Seed, remember, remembered, seed_urls
+from crawler.spiders import RowSpider
+from crawler.visit import Visit, current_visit
+from pagestore.crawllog import Event, Fate
+from pagestore.errors import FirkinError
+from pagestore.folder import DataFolder
+from pagestore.ranks import Ranks
+from pagestore.urls import normalise, origin
+
+# Rows have their own scope, depth, retries and redirects, so these would only cost time.
+_NOT_NEEDED = {
+    "DOWNLOADER_MIDDLEWARES_BASE": ("Offsite", "Retry", "MetaRefresh", "Redirect"),
+    "SPIDER_MIDDLEWARES_BASE": ("HttpError", "Referer", "UrlLength", "Depth", "StickyMetaParams"),
+}
+_PAGE_META = {"verbatim_url": True, "readable_only": True}
+_SITEMAP_META = {"verbatim_url": True, "download_maxsize": sitemaps.MAX_BYTES}
+
+
+class Plan(msgspec.Struct):
+    """What makes two runs one crawl: each seed with its scope."""
+
+    seeds: list[tuple[str, str]] = []
+
+
+class SiteSpider(RowSpider):
+    """`start` is URLs separated by white space. Without it, the data folder's seeds are used."""
+
+    name = "site"
+
+    def __init__(self, start: str | list[str] = "", **unknown: Any) -> None:
+        super().__init__()
+        if unknown:
+            raise FirkinError(f"The site spider takes -a start=URL, not -a {next(iter(unknown))}.")
+        self._typed = seed_urls(start.split() if isinstance(start, str) else start)
+        self._seed_events: dict[str, Event] = {}
+
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        super().update_settings(settings)
+        for table, names in _NOT_NEEDED.items():
+            for path in list(settings[table]):
+                if path.endswith(tuple(f".{name}Middleware" for name in names)):
+                    settings[table].set(path, None, "spider")
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        spider = super().from_crawler(crawler, *args, **kwargs)
+        if crawler.settings["SCOPE"] not in (None, *SCOPES):
+            raise FirkinError(f"SCOPE must be one of: {', '.join(SCOPES)}.")
+        if not spider._typed:
+            DataFolder.open(crawler.settings["DATA_DIR"])
+        return spider
+
+    def begin(self, ledger: Ledger, backlog: Backlog, downloader: PoliteDownloader) -> bool:
+        self._frontier = frontier = ledger.frontier
+        self._sitemap_urls = seed_urls(self.settings.getlist("SITEMAP_URLS"))
+        self._scope = Scope(self.settings)
+        self._seeds = self._choose_seeds()
+        for url in [*(self._typed or (seed.url for seed in self._seeds)), *self._sitemap_urls]:
+            downloader.name_seed(url)
+        for seed in self._seeds:
+            login = bool(downloader.credentials.headers(origin(seed.url)))
+            if seed.login and not login and not self._typed:
+                raise FirkinError(
+                    f"{seed.url} was crawled with credentials, which Firkin does not keep. "
+                    "Give them again, or name the URL to crawl it without them."
+                )
+            seed.login = login
+        self._scope.cover(self._seeds)
+        self._discovery = Discovery(self.settings, self._scope, backlog, Ranks(ledger.folder))
+        plan = Plan(sorted((seed.url, seed.scope) for seed in self._seeds))
+        resumed = frontier.begin(msgspec.json.encode(plan).decode())
+        frontier.revisit(list(filter(self._scope.has_site, frontier.origins(waiting=False))))
+        return resumed
+
+    def _choose_seeds(self) -> list[Seed]:
+        """Those typed, or else those of the unfinished crawl, or else all that are remembered."""
+        known = remembered(self._frontier)
+        plan = msgspec.json.decode(self._frontier.unfinished_plan() or "{}", type=Plan)
+        planned = dict(plan.seeds)
+        urls = [url for url in map(normalise, self._typed) if url] or list(planned or known)
+        if not urls:
+            raise FirkinError("There is nothing to crawl yet. Name a URL: `firkin crawl URL`.")
+        seeds = [known.get(url) or Seed(url) for url in dict.fromkeys(urls)]
+        for seed in seeds:
+            seed.scope = self.settings["SCOPE"] or planned.get(seed.url, seed.scope)
+        return seeds
+
+    async def start(self) -> AsyncIterator[Any]:
+        self._discovery.seeds(seed.url for seed in self._seeds)
+        self._discovery.sitemaps(filter(None, map(normalise, self._sitemap_urls)), named=True)
+        return
+        yield
+
+    def site_ready(self, site: Site) -> None:
+        if site.robots and self.settings.getbool("SITEMAPS_ENABLED"):
+            listed = (normalise(reference, f"{site.origin}/") for reference in site.robots.sitemaps)
+            usable = [url for url in listed if url and self._scope.has_site(origin(url))]
+            self._discovery.sitemaps(usable or [f"{site.origin}/sitemap.xml"])
+
+    def request_for(self, row: Row) -> Request | None:
+        if not self._discovery.admits(row):
+            return None
+        if row.role == Role.SITEMAP:
+            return Request(row.url, self.parse_sitemap, meta=_SITEMAP_META, errback=self._failed)
+        return Request(row.url, self.parse, meta=_PAGE_META, errback=self._failed)
+
+    def _failed(self, failure: Failure) -> None:
+        """The visit already holds the error, for the crawl log."""
+
+    def parse(self, response: Response, **kwargs: Any) -> Iterator[dict[str, Any]]:
+        visit = current_visit.get()
+        assert visit
+        row, document = visit.row, visit.document
+        if document and document.refresh:
+            visit.redirect = document.refresh
+        if visit.redirect:
+            self._follow_redirect(visit, visit.redirect)
+        if document is None:
+            return
+        self._discovery.links(visit.links, row)
+        if document.canonical:
+            self._discovery.links([(document.canonical, "", 0)], row)
+        if not visit.redirect and "noindex" not in visit.directives:
+            yield {
+                "url": row.url,
+                "depth": row.depth,
+                "referrer": row.referrer,
+                "anchor_text": row.anchor_text,
+            }
+
+    def _follow_redirect(self, visit: Visit, target: str) -> None:
+        for seed in self._seeds if visit.row.depth == 0 else ():
+            if visit.row.url == (seed.moved or seed.url) and (moved := carried(seed, target)):
+                seed.moved = moved
+                remember(self._frontier, [seed])
+                self._scope.cover(self._seeds)
+                self._discovery.rescope()
+        self._discovery.redirect(target, visit.row)
+
+    def parse_sitemap(self, response: Response) -> None:
+        visit = current_visit.get()
+        assert visit
+        if visit.redirect:
+            self._discovery.redirect(visit.redirect, visit.row)
+        if response.status != 200:
+            return
+        try:
+            found = list(sitemaps.entries(response.body, response.url))
+        except FirkinError as error:
+            visit.error = error
+            return
+        self._discovery.sitemaps((url for url, nested in found if nested), visit.row)
+        self._discovery.links(((url, "", 0) for url, nested in found if not nested), visit.row)
+
+    def seed_settled(self, event: Event) -> None:
+        self._seed_events[event.url] = event
+        # A mistyped URL is not remembered, or every later crawl would fail on it.
+        if event.fate not in (Fate.RETRIED, Fate.FAILED, Fate.GONE, Fate.DISALLOWED):
+            remember(self._frontier, [seed for seed in self._seeds if seed.url == event.url])
+
+    def seed_failures(self, parked: dict[str, str]) -> list[str]:
+        causes = ((seed.url, self._failure(seed.url, parked)) for seed in self._seeds)
+        return [f"Cannot crawl {url}: {cause}." for url, cause in causes if cause]
+
+    def _failure(self, url: str, parked: dict[str, str]) -> str | None:
+        passed: list[str] = []
+        while (event := self._seed_events.get(url)) and event.fate is Fate.REDIRECTED:
+            passed.append(url)
+            url = event.detail
+            if url in passed:
+                return "its redirects go round in a loop"
+            if refusal := self._scope.refusal(url):
+                return (
+                    f"it redirects to {url}, which is {refusal}. Crawl that URL, or widen --scope"
+                )
+        if event is None or event.fate is Fate.RETRIED:
+            cause = parked.get(origin(url))
+            return cause and f"{cause}. Check the URL, or try again later"
+        if event.fate is Fate.DISALLOWED:
+            return "its robots.txt disallows it. The site's owner can allow the agent Firkin"
+        if event.fate is Fate.UNREADABLE:
+            return f"Firkin does not read {event.detail or 'its format'}. Name an HTML page"
+        if event.status in (401, 403):
+            return f"{event.detail}. Give credentials with HTTPAUTH_USER or SITE_HEADERS"
+        if event.fate in (Fate.GONE, Fate.FAILED):
+            return f"{event.detail}. Check the URL, or try again later"
+        return None
