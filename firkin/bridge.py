@@ -1,0 +1,56 @@
+"""Base classes for `firkin.scrapy_commands`."""
+
+import argparse
+
+from scrapy.commands import ScrapyCommand
+
+from firkin import commands
+from firkin.arguments import add_data_option, given_settings, parse
+from firkin.config import Config, put_working_folder_last
+from firkin.config.for_scrapy import apply_user_settings
+from firkin.failures import exit_on_failure
+
+
+class FirkinCommand(ScrapyCommand):
+    """Runs the `firkin` command that has the name of the subclass's module."""
+
+    requires_crawler_process = False
+
+    @property
+    def _name(self) -> str:
+        return type(self).__module__.rpartition(".")[2]
+
+    def short_desc(self) -> str:
+        return commands.summary(commands.load(self._name))
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        # Scrapy's parser would split a query word such as `-site`, so it is left no options to see.
+        parser.prefix_chars = "\0"
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        command = commands.load(self._name)
+        parser = argparse.ArgumentParser(f"scrapy {self._name}", description=command.__doc__)
+        command.add_options(parser)
+        add_data_option(parser)
+        super().add_options(parser)
+        super().process_options(args, parse(parser, args, opts))
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        with exit_on_failure():
+            commands.load(self._name).run(opts, Config.load(given_settings(opts)))
+
+
+class Configured(ScrapyCommand):
+    """Gives one of Scrapy's own commands `--data`, `firkin.toml` and checked settings."""
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        add_data_option(parser)
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        assert self.settings is not None
+        with exit_on_failure():
+            put_working_folder_last()
+            apply_user_settings(Config.load(given_settings(opts)), self.settings)
+            opts.set = []  # or Scrapy would put the typed text back over the checked values
+            super().process_options(args, opts)

@@ -1,0 +1,7 @@
+from scrapy.commands import runspider
+
+from firkin.bridge import Configured
+
+
+class Command(Configured, runspider.Command):
+    pass
