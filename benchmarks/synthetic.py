@@ -9,9 +9,10 @@ from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
 
+import numba
 import numpy as np
 
-from indexer.kernels import Array, kernel
+from indexer.kernels import Array
 from pagestore.folder import DataFolder
 from pagestore.page import Links, Page
 from pagestore.pagefile import HEADER, SEAL, encode_page
@@ -35,7 +36,7 @@ def _ranks(chance: np.random.Generator, count: int) -> Array:
     return ranks.clip(max=len(_SYLLABLES) ** _MOST_SYLLABLES - 1).astype(np.int64)
 
 
-@kernel
+@numba.njit  # type: ignore[untyped-decorator]
 def _spell(ranks: Array, ends: Array, syllables: Array, text: Array) -> int:
     """A word is its rank in syllables, so frequent words are short. A tab follows each text."""
     at = piece = 0
@@ -69,7 +70,7 @@ def _titles(pages: int) -> list[str]:
 
 def link_targets(chance: np.random.Generator, pages: int, links: int) -> Array:
     """The number of links into a page follows a power law, with an exponent near the web's 2.1."""
-    popularity = (pages * chance.random(links) ** np.where(np.arange(links) % 2, 10, 1)).astype(int)
+    popularity = ((1 + chance.random(links) * (pages**0.1 - 1)) ** 10).astype(np.int64)
     targets: Array = popularity * _SCATTER % pages
     return targets
 
