@@ -2,6 +2,7 @@
 
 import argparse
 
+from scrapy import Spider
 from scrapy.commands import ScrapyCommand
 
 from firkin import commands
@@ -54,3 +55,17 @@ class Configured(ScrapyCommand):
             apply_user_settings(Config.load(given_settings(opts)), self.settings)
             opts.set = []  # or Scrapy would put the typed text back over the checked values
             super().process_options(args, opts)
+
+
+class SpiderCommand(Configured):
+    """Runs a spider with the progress line, summary and exit status of `firkin crawl`."""
+
+    requires_crawler_process = False
+
+    def _run_crawler(self, spidercls: type[Spider] | str, opts: argparse.Namespace) -> None:
+        from crawler.run import run_spider
+
+        assert self.settings is not None
+        with exit_on_failure():
+            if run_spider(self.settings, spidercls, opts.spargs).interrupted:
+                raise KeyboardInterrupt

@@ -7,6 +7,7 @@ import sys
 
 from firkin.commands import crawl, serve
 from firkin.config import Config
+from firkin.terminal import say
 from pagestore.errors import FirkinError
 
 
@@ -16,16 +17,22 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, config: Config) -> None:
+    from crawler.run import SeedError
     from searcher.web.server import listen
 
     # Find a taken port or a bad index setting now, and not after a long crawl.
     listen(config["SERVE_HOST"], config["SERVE_PORT"]).close()
     config.index_options().ranking()
 
-    crawl.run(options, config)
-    # Scrapy leaves its handlers in place. From here on, either signal raises KeyboardInterrupt.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
+    try:
+        crawl.run(options, config)
+    except SeedError as error:
+        if not error.summary.pages:
+            raise
+        say(f"{error}\nGoing on with the other seeds' pages.")
+        if error.summary.interrupted:
+            raise KeyboardInterrupt from None
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it stops the indexer too
     _index(config)
     serve.serve(config)
 

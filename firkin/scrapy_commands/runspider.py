@@ -1,7 +1,7 @@
 from scrapy.commands import runspider
 
-from firkin.bridge import Configured
+from firkin.bridge import SpiderCommand
 
 
-class Command(Configured, runspider.Command):
+class Command(SpiderCommand, runspider.Command):
     pass

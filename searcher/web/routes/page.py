@@ -7,6 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from searcher.ranking import MOST_RESULTS
 from searcher.web.parameters import parameters
 from searcher.web.responses import page_response
 from searcher.web.site import site_of
@@ -29,6 +30,7 @@ async def search(request: Request) -> Response:
     last = -(-results.total // PER_PAGE)
     if not results.total_is_exact and len(results.hits) == PER_PAGE:
         last = max(last, asked.page + 1)
+    last = min(last, MOST_RESULTS // PER_PAGE)
     return page_response(
         request,
         "results.html",

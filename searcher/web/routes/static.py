@@ -3,4 +3,4 @@
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
-ROUTES = [Mount("/static", StaticFiles(packages=["searcher.web"]))]
+ROUTES = [Mount("/static", StaticFiles(packages=[("searcher.web", "static")]))]
