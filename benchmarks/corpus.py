@@ -17,7 +17,7 @@ from pagestore.page import Kind, Page
 from pagestore.pagefile import read_pages
 from pagestore.text import plain, unpack_text
 
-WORD = re.compile(r"[^\W_]+")
+_WORD = re.compile(r"\w+(?:(?:\.|::)\w+)*")  # as people type it: an identifier stays whole
 
 
 class Corpus:
@@ -81,7 +81,7 @@ class Corpus:
             texts.update({url: text for url, _, text in batch if url in wanted})
         chance, runs = random.Random(2), []
         for url in chosen:
-            lines = [WORD.findall(line) for line in texts[url].lower().split("\n")]
+            lines = [_WORD.findall(line) for line in texts[url].lower().split("\n")]
             length = chance.randint(1, 4)
             places = [(line, at) for line in lines for at in range(len(line) - length + 1)]
             if places:

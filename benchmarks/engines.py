@@ -1,12 +1,12 @@
 """Both search engines behind one call: a query in, and ten URLs with titles out."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
 import tantivy
 
 import firkin
-from benchmarks.corpus import WORD
 
 Search = Callable[[str], list[tuple[object, ...]]]
 
@@ -41,4 +41,5 @@ def open_tantivy(folder: Path, snippets: bool = False, title_boost: float = 1) -
 
 def as_words(query: str) -> str:
     """For tantivy, whose parser takes `Vec::new` for a field and `os.path` for a phrase."""
-    return " ".join(WORD.findall(query.lower()))
+    words = " ".join(re.findall(r"[^\W_]+", query.lower()))
+    return f'"{words}"' if query.startswith('"') else words

@@ -15,7 +15,7 @@ from benchmarks.testweb import read_table
 from benchmarks.workspace import Workspace
 
 _WARMED_PASSES = 5
-_WARM_UP = ("first call", '"first call"')  # which load the code, and are in no query set
+_WARM_UP = ("first call", '"first call"', "first -call")  # to load the code; in no query set
 
 Opener = Callable[[Path, bool], Search]
 
@@ -41,7 +41,7 @@ def _time_passes(
 def latency_rows(
     name: str, corpus: Corpus, queries: list[str], runs: int, *, snippets: bool = False
 ) -> Iterator[Row]:
-    theirs = [query if query.startswith('"') else as_words(query) for query in queries]
+    theirs = list(map(as_words, queries))
     sides: list[tuple[Opener, Path, list[str], bool]] = [
         (open_firkin, corpus.firkin_index(), queries, snippets)
     ]
