@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from firkin.terminal import say
 from pagestore.errors import FirkinError
@@ -13,6 +14,8 @@ from pagestore.errors import FirkinError
 
 @contextmanager
 def exit_on_failure() -> Iterator[None]:
+    # A process may be started with no standard output at all.
+    sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
     try:
         yield
         sys.stdout.flush()

@@ -30,14 +30,16 @@ class Config:
     def load(cls, command_line: Mapping[str, object]) -> "Config":
         """Read and check all three layers."""
         from firkin.config.catalogue import firkin_settings
-        from firkin.config.checking import checked
+        from firkin.config.checking import checked, note_unknown
         from firkin.config.file import FILE, read_file
 
-        return cls(
+        config = cls(
             {name: setting.default for name, setting in firkin_settings().items()},
             checked(read_file(FILE), f"in {FILE}"),
             checked(command_line, "on the command line"),
         )
+        note_unknown(config.command_line)
+        return config
 
     def __getitem__(self, name: str) -> Any:
         return (self.defaults | self.file | self.command_line)[name]

@@ -45,8 +45,13 @@ def firkin_settings() -> dict[str, Setting]:
 
 @cache
 def index_settings() -> dict[str, Setting]:
-    defaults = IndexOptions()
-    return {f.name.upper(): Setting(getattr(defaults, f.name), f.type) for f in fields(defaults)}
+    defaults, found = IndexOptions(), {}
+    for field in fields(defaults):
+        name, default = field.name.upper(), getattr(defaults, field.name)
+        found[name] = Setting(
+            default, _implied_type(name, default) if field.type is int else field.type
+        )
+    return found
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any
 
@@ -10,6 +10,7 @@ import msgspec
 from msgspec import inspect as types
 
 from firkin.config.catalogue import Setting, firkin_settings, scrapy_settings
+from firkin.terminal import say
 from pagestore.errors import FirkinError
 
 _TRUTH = {"yes": True, "on": True, "no": False, "off": False}
@@ -32,6 +33,14 @@ def checked(given: Mapping[str, object], place: str) -> dict[str, Any]:
         else:
             values[spelling] = value  # for the user's own components
     return values
+
+
+def note_unknown(names: Iterable[str]) -> None:
+    for name in names:
+        if not find(name):
+            close = get_close_matches(_upper(name), firkin_settings(), 1, 0.7)
+            hint = f" Did you mean {close[0]}?" if close else ""
+            say(f"note: Firkin has no setting {name}, so only other components can use it.{hint}")
 
 
 def _upper(spelling: str) -> str:

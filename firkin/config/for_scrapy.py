@@ -1,14 +1,12 @@
 """Hands the settings to Scrapy."""
 
-from difflib import get_close_matches
 from typing import Any
 
 from scrapy.settings import Settings
 from scrapy.utils.misc import load_object
 
 from firkin.config import Config, catalogue
-from firkin.config.checking import find
-from firkin.terminal import say
+from firkin.config.checking import note_unknown
 from pagestore.errors import FirkinError
 
 
@@ -30,9 +28,7 @@ def apply_user_settings(config: Config, settings: Settings) -> None:
         if name.endswith(catalogue.COMPONENT_TABLES):
             _load_components(name, value)
         settings.set(name, value, "cmdline")
-    for name in config.file | config.command_line:
-        if not find(name):
-            _note_unknown(name)
+    note_unknown(config.file)
 
 
 def _load_components(name: str, table: Any) -> None:
@@ -44,9 +40,3 @@ def _load_components(name: str, table: Any) -> None:
                 f"{name} names {path}, which cannot be loaded: {error}. "
                 "Write module.Class, with the module installed or in the working folder."
             ) from None
-
-
-def _note_unknown(name: str) -> None:
-    close = get_close_matches(name.upper(), catalogue.firkin_settings(), 1, 0.7)
-    hint = f" Did you mean {close[0]}?" if close else ""
-    say(f"note: {name} is not one of Firkin's settings. Only other components can use it.{hint}")

@@ -36,7 +36,6 @@ def test_the_command_line_beats_the_file_which_beats_the_defaults(toml):
         ("LOG_LEVEL", "info", "INFO"),
         ("SCOPE", "Host", "host"),
         ("RANKING_WEIGHTS", '{"title": 3}', {"title": 3.0}),
-        ("MY_OWN_THING", "x", "x"),
     ],
 )
 def test_text_becomes_the_type_of_its_setting(name, text, value):
@@ -47,6 +46,7 @@ def test_text_becomes_the_type_of_its_setting(name, text, value):
     ("name", "text", "complaint"),
     [
         ("SERVE_PORT", "70000", "at most 65535"),
+        ("INDEX_WORKERS", "-1", "at least 0"),
         ("DEPTH_LIMIT", "two", "whole number"),
         ("CONCURRENT_REQUESTS", "0", "at least 1"),
         ("DOWNLOAD_MAXSIZE", "10MB", "whole number"),
@@ -63,6 +63,11 @@ def test_text_becomes_the_type_of_its_setting(name, text, value):
 def test_a_mistake_is_named(name, text, complaint):
     with pytest.raises(FirkinError, match=f"^{name} on the command line .*{complaint}"):
         Config.load({name: text})
+
+
+def test_an_unknown_name_is_passed_on_with_a_note(capsys):
+    assert Config.load({"MY_OWN_THING": "x"})["MY_OWN_THING"] == "x"
+    assert "no setting MY_OWN_THING" in capsys.readouterr().err
 
 
 def test_the_file_may_have_a_bom_crlf_and_lower_case(toml):
