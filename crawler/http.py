@@ -154,6 +154,8 @@ class HttpHandler:
             for name, values in request.headers.items()
             for value in values
         ]
+        if b"Authorization" in request.headers:
+            url = url.with_user(None)
         proxy, for_proxy = meta.get("proxy"), None
         if not proxy or url.scheme == "https":
             # Only a proxy that relays plain http reads the request's own headers.

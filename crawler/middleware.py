@@ -1,4 +1,4 @@
-"""The spider middleware that ties what a spider and the pipelines do to the visit that caused it."""
+"""The spider middleware that ties what spiders and pipelines do to the visit that caused it."""
 
 from collections.abc import AsyncIterator
 from typing import Any, Self

@@ -1,5 +1,6 @@
 """What a finished visit means for the repository, the frontier and the crawl log."""
 
+import time
 from typing import NamedTuple
 
 import msgspec
@@ -7,12 +8,13 @@ from scrapy.settings import BaseSettings
 from xxhash import xxh3_64
 
 from crawler.failures import Disallowed, describe, is_transient
-from crawler.frontier import Role, Settled
+from crawler.frontier import Role, Row, Settled
 from crawler.readers import media_type, readable
 from crawler.visit import Visit
 from pagestore.crawllog import Event, Fate
 from pagestore.page import Kind, Page
 from pagestore.segment import Record
+from pagestore.text import one_line
 from pagestore.warc import Capture
 
 _GONE = (401, 403, 404, 410)
@@ -80,8 +82,15 @@ class Judge:
         if visit.dropped:
             return Fate.DROPPED, visit.dropped
         if row.role == Role.PAGE and not readable(kind := media_type(response)):
-            return Fate.UNREADABLE, kind
+            return Fate.UNREADABLE, one_line(kind)
         return Fate.NOINDEX if "noindex" in visit.directives else Fate.FETCHED, ""
+
+
+def denial(row: Row) -> Outcome:
+    """The end of a stored page that the owner no longer wants. It is not fetched."""
+    page = Page(row.url, time.time(), Kind.REMOVED, depth=row.depth)
+    event = Event(row.url, page.time, Fate.DENIED, depth=row.depth, referrer=row.referrer)
+    return Outcome(event, [(page, Capture())], Settled(row.key, 0))
 
 
 def _bodiless(visit: Visit, fate: Fate) -> list[Record]:

@@ -7,6 +7,9 @@ from math import inf
 
 from crawler.politeness import Server, Site
 
+# A site may be parked while it waits, so even a long wait is looked at this often.
+_RECHECK_SECONDS = 5.0
+
 
 class Rota:
     """A heap of servers, and for each a heap of its sites that have work.
@@ -23,9 +26,11 @@ class Rota:
 
     def add(self, site: Site) -> None:
         assert site.server
-        entry = (max(site.due, time.monotonic()), next(self._order), site)
-        heappush(self._sites.setdefault(site.server, []), entry)
+        heappush(self._sites.setdefault(site.server, []), self._entry(site, time.monotonic()))
         self.offer(site.server)
+
+    def _entry(self, site: Site, now: float) -> tuple[float, int, Site]:
+        return min(max(site.due, now), now + _RECHECK_SECONDS), next(self._order), site
 
     def offer(self, server: Server) -> None:
         if (sites := self._sites.get(server)) and not server.busy:
@@ -49,7 +54,7 @@ class Rota:
                 self.offer(server)
                 return site
             if site.due > now:
-                heapreplace(sites, (site.due, next(self._order), site))
+                heapreplace(sites, self._entry(site, now))
             self.offer(server)
         return None
 

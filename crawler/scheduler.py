@@ -17,7 +17,7 @@ from crawler.downloader import PoliteDownloader
 from crawler.frontier import Pace, Role, Row, Settled
 from crawler.frontier.requests import RequestRows
 from crawler.ledger import Ledger, storage_errors
-from crawler.outcome import Judge, Outcome
+from crawler.outcome import Judge, Outcome, denial
 from crawler.politeness import Server, Site, Turn
 from crawler.readers import ReadOptions
 from crawler.spiders import RowSpider
@@ -107,6 +107,7 @@ class FrontierScheduler(BaseScheduler):
     def store(self, record: Record) -> None:
         """Keep a page that no visit led to, such as an item from a spider's `start`."""
         self._loose.append(record)
+        self._events.append(Event(record[0].url, record[0].time, Fate.STORED))
 
     def has_pending_requests(self) -> bool:
         # The engine asks only when it has nothing else to do.
@@ -143,11 +144,19 @@ class FrontierScheduler(BaseScheduler):
                     if request := self._request_for(row):
                         self.visits[request] = Visit(row, Turn(site), self._options)
                         return request
-                    self._skipped.append(Settled(row.key, row.version))
+                    self._pass_over(row)
         except FirkinError as error:
             self._fail(error)
         self._commit_now.set()
         return None
+
+    def _pass_over(self, row: Row) -> None:
+        settled = Settled(row.key, row.version)
+        if row.version and self._spider and self._spider.denies(row.url):
+            event, records, settled = denial(row)
+            self._events.append(event)
+            self._loose += records
+        self._skipped.append(settled)
 
     def _room(self) -> int:
         return _MAX_VISITS + self._downloader.total_concurrency
@@ -165,13 +174,17 @@ class FrontierScheduler(BaseScheduler):
         if self._closing:
             return
         if site.parked:
-            self.summary.parked[site.origin] = site.parked
-            self._events.append(Event(f"{site.origin}/", time.time(), Fate.PARKED, 0, site.parked))
+            self._note_parked(site)
         elif self._spider:
             self._spider.site_ready(site)
         if site.server and not site.server.own and site.server.gap > site.delay:
             self.summary.gentle = True
         self._wake_engine()
+
+    def _note_parked(self, site: Site) -> None:
+        if site.origin not in self.summary.parked:
+            self.summary.parked[site.origin] = site.parked
+            self._events.append(Event(f"{site.origin}/", time.time(), Fate.PARKED, 0, site.parked))
 
     def _server_freed(self, server: Server) -> None:
         self.backlog.rota.offer(server)
@@ -215,18 +228,20 @@ class FrontierScheduler(BaseScheduler):
         loose, self._loose = self._loose, []
         if paces := self._downloader.sites.take_paces():
             self.frontier.save_paces(paces)
-        if not (finished or skipped or events or loose):
+        if not (finished or skipped or events):
             return
         await self.ledger.write(loose + [r for _, o in judged for r in o.records], events)
         self.backlog.save()
         self._settle(judged, skipped)
-        self.summary.count(events, len(loose))
+        self.summary.count(events)
         for request in finished:
             del self.visits[request]
         self._wake_engine()
 
     def _settle(self, judged: list[tuple[Visit, Outcome]], skipped: list[Settled]) -> None:
         for visit, outcome in judged:
+            if visit.turn.site.parked:
+                self._note_parked(visit.turn.site)
             if self._spider and visit.row.depth == 0 and visit.row.role == Role.PAGE:
                 self._spider.seed_settled(outcome.event)
         self.frontier.settle(skipped + [outcome.settled for _, outcome in judged])

@@ -9,6 +9,7 @@ from crawler.seeds import Seed
 from pagestore.errors import FirkinError
 from pagestore.urls import authority, hostname, origin
 
+DENIED = "denied by DENY_URLS"
 SCOPES = ("folder", "host", "domain", "web")
 # A relative link on a page that answers at any path makes /a/b/a/b/a/b/... without end.
 _MAX_REPEATS = 4
@@ -33,25 +34,33 @@ class Scope:
         self._allow = _patterns(settings, "ALLOW_URLS")
         self._deny = _patterns(settings, "DENY_URLS")
         self._max_length = settings.getint("URLLENGTH_LIMIT")
-        self.cover([])
-
-    def cover(self, seeds: list[Seed]) -> None:
-        """Be the scope of exactly these seeds."""
-        self._seeds = {url for seed in seeds for url in (seed.url, seed.moved)}
-        self._web = any(seed.scope == "web" for seed in seeds)
-        self._folders: defaultdict[str, tuple[str, ...]] = defaultdict(tuple)
+        self._seeds: set[str] = set()
+        self._folders: defaultdict[str, list[str]] = defaultdict(list)  # by origin
         self._hosts: set[str] = set()
         self._domains: set[str] = set()
-        for seed in seeds:
-            # /docs turned out to be the folder /docs/, not a page in /.
-            narrowed = seed.moved.endswith("/") and not seed.url.endswith("/")
-            for url in filter(None, (seed.moved, "" if narrowed else seed.url)):
-                if seed.scope == "folder":
-                    self._folders[origin(url)] += (folder_of(url),)
-                elif seed.scope == "host":
-                    self._hosts.add(authority(url))
-                else:
-                    self._domains.add(hostname(url).removeprefix("www."))
+        self._web = False
+
+    def add(self, seed: Seed) -> None:
+        self._cover(seed.url, seed.scope)
+        if seed.moved:
+            self.move(seed, seed.url)
+
+    def move(self, seed: Seed, source: str) -> None:
+        """The seed has been redirected from `source` to `seed.moved`."""
+        self._cover(seed.moved, seed.scope)
+        # /docs turned out to be the folder /docs/, not a page in /.
+        if seed.scope == "folder" and seed.moved.endswith("/") and not source.endswith("/"):
+            self._folders[origin(source)].remove(folder_of(source))
+
+    def _cover(self, url: str, scope: str) -> None:
+        self._seeds.add(url)
+        self._web |= scope == "web"
+        if scope == "folder":
+            self._folders[origin(url)].append(folder_of(url))
+        elif scope == "host":
+            self._hosts.add(authority(url))
+        else:
+            self._domains.add(hostname(url).removeprefix("www."))
 
     def has_site(self, site: str) -> bool:
         """Whether any URL of this origin can be in scope."""
@@ -67,10 +76,11 @@ class Scope:
         """Why the URL is not crawled, or None if it is."""
         if url in self._seeds:
             return None
-        if not (url.startswith(self._folders.get(origin(url), ())) or self._has_whole(url)):
+        folders = tuple(self._folders.get(origin(url), ()))
+        if not (url.startswith(folders) or self._has_whole(url)):
             return "outside the scope"
         if any(pattern.search(url) for pattern in self._deny):
-            return "denied by DENY_URLS"
+            return DENIED
         if self._allow and not any(pattern.search(url) for pattern in self._allow):
             return "not in ALLOW_URLS"
         if 0 < self._max_length < len(url):

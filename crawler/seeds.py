@@ -43,10 +43,9 @@ def _absolute(text: str) -> str:
 
 
 def remembered(frontier: Frontier) -> dict[str, Seed]:
-    seeds = msgspec.json.decode(frontier.note("seeds") or "[]", type=list[Seed])
+    seeds = (msgspec.json.decode(note, type=Seed) for note in frontier.notes("seed "))
     return {seed.url: seed for seed in seeds}
 
 
-def remember(frontier: Frontier, seeds: Iterable[Seed]) -> None:
-    known = remembered(frontier) | {seed.url: seed for seed in seeds}
-    frontier.save_note("seeds", msgspec.json.encode(list(known.values())).decode())
+def remember(frontier: Frontier, seed: Seed) -> None:
+    frontier.save_note(f"seed {seed.url}", msgspec.json.encode(seed).decode())

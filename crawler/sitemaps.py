@@ -51,7 +51,7 @@ def _unzipped(body: bytes) -> bytes:
         return body
     try:
         body = isal_zlib.decompressobj(31).decompress(body, MAX_BYTES + 1)
-    except isal_zlib.error:
+    except isal_zlib.error:  # type: ignore[misc]
         raise FirkinError("the sitemap's gzip data is damaged") from None
     if len(body) > MAX_BYTES:
         raise FirkinError("the sitemap is larger than the protocol's 50 MB")

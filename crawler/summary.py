@@ -20,6 +20,7 @@ _LABELS = {
     Fate.REDIRECTED: "redirected",
     Fate.UNREADABLE: "in other formats",
     Fate.DISALLOWED: "disallowed by robots.txt",
+    Fate.DENIED: "removed by DENY_URLS",
     Fate.GONE: "missing or forbidden",
     Fate.FAILED: "failed",
 }
@@ -53,8 +54,7 @@ class CrawlSummary:
         """By Ctrl-C or SIGTERM."""
         return self.reason in ("shutdown", "")
 
-    def count(self, events: Iterable[Event], unfetched_pages: int) -> None:
-        self.fates[Fate.STORED] += unfetched_pages
+    def count(self, events: Iterable[Event]) -> None:
         for event in events:
             self.fates[event.fate] += 1
             if self.first_failure is None and event.fate in (*_ERRORS, Fate.DISALLOWED):

@@ -1,5 +1,6 @@
 """One leased URL on its way through the downloader, the spider and the pipelines."""
 
+import logging
 import time
 from contextvars import ContextVar
 from functools import cached_property
@@ -17,6 +18,8 @@ from pagestore.page import NOFOLLOW, Link
 from pagestore.segment import Record
 from pagestore.text import plain
 from pagestore.urls import normalise
+
+logger = logging.getLogger(__name__)
 
 # The visit whose response is being scraped. It is how pipelines share the one parse.
 current_visit: ContextVar["Visit | None"] = ContextVar("current_visit", default=None)
@@ -52,7 +55,10 @@ class Visit:
             return read(self.response, self._options)
         except UnreadableError as error:
             self.error = error
-            return None
+        except Exception as error:
+            logger.exception("The reader failed on %s", self.row.url)
+            self.error = error
+        return None
 
     @cached_property
     def text(self) -> str:

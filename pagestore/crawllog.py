@@ -20,6 +20,7 @@ class Fate(StrEnum):
     SITEMAP = "sitemap"
     UNREADABLE = "unreadable"  # a media type with no reader
     DISALLOWED = "disallowed"  # by robots.txt
+    DENIED = "denied"  # by DENY_URLS, after it had been stored
     GONE = "gone"  # 401, 403, 404 or 410
     RETRIED = "retried"
     FAILED = "failed"  # no usable answer

@@ -19,7 +19,7 @@ SECTION_MARK = "\x0e"
 BLOCK_BYTES = 4096
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_MARKS = re.compile(r"\x0e[^\n]*\n?|[\x01-\x07]")
+_SECTIONS = re.compile(r"\x0e[^\n]*\n?")
 _FONT_MARKS = [bytes([mark]) for mark in range(1, 8)]
 
 
@@ -50,7 +50,11 @@ def one_line(text: str) -> str:
 
 
 def plain(marked: str) -> str:
-    return _MARKS.sub("", marked)
+    # Several searches for one character are much faster than one search for any of several.
+    text = _SECTIONS.sub("", marked)
+    for mark in "\x01\x02\x03\x04\x05\x06\x07":
+        text = text.replace(mark, "")
+    return text
 
 
 def pack_text(marked: str) -> list[bytes]:

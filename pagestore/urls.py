@@ -6,6 +6,7 @@ import ada_url
 from xxhash import xxh3_64_intdigest
 
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
+_BARE_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
 _USERINFO = re.compile(r"^(https?://)[^/]*@")
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/?;]*", re.IGNORECASE)
@@ -41,7 +42,9 @@ def normalise(reference: str, base: str | None = None) -> str | None:
     if "@" in url:
         url = _USERINFO.sub(r"\1", url)
     if "%" in url:
-        url = _ESCAPE.sub(_respell, url)
+        path, mark, query = url.partition("?")
+        # Servers refuse a path with a bare percent sign, which can only have meant itself.
+        url = _ESCAPE.sub(_respell, _BARE_PERCENT.sub("%25", path) + mark + query)
     if ";" in url:
         url = _PATH_SESSION.sub("", url)
     if "?" in url:

@@ -93,7 +93,7 @@ def whole_length(members: bytes) -> int:
     while piece := view[at : at + (1 << 16)]:
         try:
             reader.decompress(piece)
-        except isal_zlib.error:
+        except isal_zlib.error:  # type: ignore[misc]
             break
         at += len(piece) - len(reader.unused_data)
         if reader.eof:

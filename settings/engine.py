@@ -18,6 +18,7 @@ LOG_FORMATTER = "crawler.logformat.BriefFormatter"
 LOG_LEVELS = {"scrapy.crawler": "WARNING"}
 LOG_VERSIONS: list[str] = []
 FEED_EXPORT_ENCODING = "utf-8"
+FEED_MODE = "append"
 
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False

@@ -44,7 +44,7 @@ class Pace(NamedTuple):
 
 
 class Frontier(Protocol):
-    """A *round* is one crawl from start to finish, across any restarts. A row is done once in it."""
+    """A *round* is one whole crawl, across any restarts. A row is done once in each."""
 
     def begin(self, plan: str) -> bool:
         """Resume the round if it is unfinished and has this plan (True), or else start a new one.
@@ -87,8 +87,8 @@ class Frontier(Protocol):
 
     def save_paces(self, paces: Mapping[str, Pace]) -> None: ...
 
-    def note(self, name: str) -> str | None:
-        """A small text that outlasts rounds, such as the remembered seeds."""
+    def notes(self, prefix: str) -> list[str]:
+        """Small texts that outlast rounds, such as the remembered seeds, in order of name."""
 
     def save_note(self, name: str, text: str) -> None: ...
 

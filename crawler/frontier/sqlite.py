@@ -63,7 +63,7 @@ class SqliteFrontier:
         except BaseException:
             self._db.close()
             raise
-        self._round = int(self.note("round") or 0)
+        self._round = int(self._note("round") or 0)
         self._site_ids: dict[str, int] = {}
 
     def _open(self, path: Path) -> None:
@@ -103,7 +103,7 @@ class SqliteFrontier:
 
     def begin(self, plan: str) -> bool:
         with self._transaction() as db:
-            self._round = int(self.note("round") or 0)
+            self._round = int(self._note("round") or 0)
             if self.unfinished_plan() == plan:
                 return True
             self._round += 1
@@ -119,7 +119,7 @@ class SqliteFrontier:
         self._db.execute("DELETE FROM note WHERE name = 'plan'")
 
     def unfinished_plan(self) -> str | None:
-        return self.note("plan")
+        return self._note("plan")
 
     def add(self, rows: Sequence[Row]) -> None:
         with self._transaction() as db:
@@ -205,7 +205,11 @@ class SqliteFrontier:
             values = [(*pace, self._site(origin)) for origin, pace in paces.items()]
             db.executemany("UPDATE site SET delay = ?, due = ? WHERE id = ?", values)
 
-    def note(self, name: str) -> str | None:
+    def notes(self, prefix: str) -> list[str]:
+        query = "SELECT text FROM note WHERE instr(name, ?) = 1 ORDER BY name"
+        return [text for (text,) in self._db.execute(query, (prefix,))]
+
+    def _note(self, name: str) -> str | None:
         found = self._db.execute("SELECT text FROM note WHERE name = ?", (name,)).fetchone()
         return str(found[0]) if found else None
 

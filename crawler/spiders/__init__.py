@@ -21,6 +21,10 @@ class RowSpider(Spider):
         """None passes the row over."""
         raise NotImplementedError
 
+    def denies(self, url: str) -> bool:
+        """Whether a page that was passed over must also leave the results."""
+        return False
+
     def site_ready(self, site: Site) -> None:
         """The site's robots.txt has been read."""
 

@@ -17,7 +17,7 @@ from crawler.downloader import PoliteDownloader
 from crawler.frontier import Role, Row
 from crawler.ledger import Ledger
 from crawler.politeness import Site
-from crawler.scope import SCOPES, Scope, carried
+from crawler.scope import DENIED, SCOPES, Scope, carried
 from crawler.seeds import Seed, remember, remembered, seed_urls
 from crawler.spiders import RowSpider
 from crawler.visit import Visit, current_visit
@@ -58,9 +58,9 @@ class SiteSpider(RowSpider):
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
         for table, names in _NOT_NEEDED.items():
-            for path in list(settings[table]):
-                if path.endswith(tuple(f".{name}Middleware" for name in names)):
-                    settings[table].set(path, None, "spider")
+            endings = tuple(f".{name}Middleware" for name in names)
+            kept = {p: order for p, order in settings[table].items() if not p.endswith(endings)}
+            settings.set(table, kept, "spider")
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
@@ -86,7 +86,8 @@ class SiteSpider(RowSpider):
                     "Give them again, or name the URL to crawl it without them."
                 )
             seed.login = login
-        self._scope.cover(self._seeds)
+            self._scope.add(seed)
+        self._seed_at = {url: seed for seed in self._seeds for url in (seed.url, seed.moved)}
         self._discovery = Discovery(self.settings, self._scope, backlog, Ranks(ledger.folder))
         plan = Plan(sorted((seed.url, seed.scope) for seed in self._seeds))
         resumed = frontier.begin(msgspec.json.encode(plan).decode())
@@ -125,6 +126,9 @@ class SiteSpider(RowSpider):
             return Request(row.url, self.parse_sitemap, meta=_SITEMAP_META, errback=self._failed)
         return Request(row.url, self.parse, meta=_PAGE_META, errback=self._failed)
 
+    def denies(self, url: str) -> bool:
+        return self._scope.refusal(url) == DENIED
+
     def _failed(self, failure: Failure) -> None:
         """The visit already holds the error, for the crawl log."""
 
@@ -150,12 +154,13 @@ class SiteSpider(RowSpider):
             }
 
     def _follow_redirect(self, visit: Visit, target: str) -> None:
-        for seed in self._seeds if visit.row.depth == 0 else ():
-            if visit.row.url == (seed.moved or seed.url) and (moved := carried(seed, target)):
-                seed.moved = moved
-                remember(self._frontier, [seed])
-                self._scope.cover(self._seeds)
-                self._discovery.rescope()
+        source = visit.row.url
+        seed = self._seed_at.get(source)
+        if seed and source == (seed.moved or seed.url) and (moved := carried(seed, target)):
+            seed.moved, self._seed_at[moved] = moved, seed
+            remember(self._frontier, seed)
+            self._scope.move(seed, source)
+            self._discovery.rescope()
         self._discovery.redirect(target, visit.row)
 
     def parse_sitemap(self, response: Response) -> None:
@@ -176,8 +181,9 @@ class SiteSpider(RowSpider):
     def seed_settled(self, event: Event) -> None:
         self._seed_events[event.url] = event
         # A mistyped URL is not remembered, or every later crawl would fail on it.
-        if event.fate not in (Fate.RETRIED, Fate.FAILED, Fate.GONE, Fate.DISALLOWED):
-            remember(self._frontier, [seed for seed in self._seeds if seed.url == event.url])
+        answered = event.fate not in (Fate.RETRIED, Fate.FAILED, Fate.GONE, Fate.DISALLOWED)
+        if answered and (seed := self._seed_at.get(event.url)):
+            remember(self._frontier, seed)
 
     def seed_failures(self, parked: dict[str, str]) -> list[str]:
         causes = ((seed.url, self._failure(seed.url, parked)) for seed in self._seeds)

@@ -1,0 +1,96 @@
+"""What every frontier must do. `reopen` gives another process's view of the same one."""
+
+from contextlib import ExitStack, closing
+
+import pytest
+
+from crawler.frontier import UNKNOWN_VERSION, Pace, Role, Row, Settled, SqliteFrontier
+from pagestore.urls import url_key
+
+SITE = "http://a.test"
+
+
+@pytest.fixture(params=["sqlite"])
+def reopen(tmp_path):
+    with ExitStack() as stack:
+        yield lambda: stack.enter_context(closing(SqliteFrontier(tmp_path / "frontier")))
+
+
+@pytest.fixture
+def frontier(reopen):
+    frontier = reopen()
+    assert not frontier.begin("plan")
+    return frontier
+
+
+def row(path, site=SITE, **fields):
+    return Row(url_key(site + path), site + path, **fields)
+
+
+def paths(rows):
+    return [leased.url.removeprefix(SITE) for leased in rows]
+
+
+def test_a_row_comes_back_as_it_went_in(frontier):
+    rows = [
+        Row(key, f"{SITE}/{key}", Role.REQUEST, -n, 2, 1, "from", "1e3 é", '{"a": 1}')
+        for n, key in enumerate((0, 2**64 - 1))
+    ]
+    frontier.add(rows)
+    assert frontier.lease(SITE, 9, "w") == rows
+
+
+def test_rows_are_leased_by_origin_best_first_and_once(frontier, reopen):
+    frontier.add([row("/low"), row("/high", priority=1), row("/raised"), row("/", "http://b.test")])
+    frontier.promote({row("/raised").key: 2})
+    assert paths(frontier.lease(SITE, 2, "w")) == ["/raised", "/high"]
+    frontier.add([row("/high"), row("/low")])
+    assert paths(reopen().lease(SITE, 9, "v")) == ["/low"]
+    assert (len(frontier), frontier.origins(waiting=True)) == (4, ["http://b.test"])
+
+
+def test_a_shorter_way_replaces_the_first(frontier):
+    frontier.add([row("/", depth=3), row("/", depth=1, referrer="near"), row("/", depth=2)])
+    assert frontier.lease(SITE, 9, "w") == [row("/", depth=1, referrer="near")]
+
+
+def test_a_dead_workers_leases_return(frontier, reopen):
+    frontier.add([row(f"/{n}", priority=-n) for n in range(3)])
+    done, lost = frontier.lease(SITE, 2, "dead")
+    frontier.lease(SITE, 1, "alive")
+    frontier.settle([Settled(done.key, 7)])
+    later = reopen()
+    assert later.begin("plan")
+    later.release("dead")
+    assert [(r.url, r.version) for r in later.lease(SITE, 9, "w")] == [(lost.url, UNKNOWN_VERSION)]
+
+
+def test_a_retry_waits_behind_the_rest(frontier):
+    frontier.add([row("/first", priority=1), row("/second")])
+    frontier.settle([Settled(frontier.lease(SITE, 1, "w")[0].key, 0, again=True)])
+    rows = frontier.lease(SITE, 9, "w")
+    assert (paths(rows), rows[1].attempts) == (["/second", "/first"], 1)
+
+
+def test_a_new_round_revisits_what_was_stored_and_admits_the_rest_again(frontier):
+    frontier.add([row("/stored"), row("/dead")])
+    frontier.lease(SITE, 9, "w")
+    frontier.settle([Settled(row("/stored").key, 7), Settled(row("/dead").key, 0)])
+    frontier.add([row("/stored"), row("/left")])
+    assert len(frontier) == 1
+    frontier.finish()
+    assert not frontier.begin("plan")
+    assert len(frontier) == 0
+    frontier.revisit([SITE])
+    assert [(r.url, r.version) for r in frontier.lease(SITE, 9, "w")] == [(f"{SITE}/stored", 7)]
+    frontier.add([row("/dead"), row("/stored")])
+    assert paths(frontier.lease(SITE, 9, "w")) == ["/dead"]
+
+
+def test_paces_and_notes_outlast_rounds(frontier, reopen):
+    frontier.save_paces({SITE: Pace(2.5, 99)})
+    frontier.save_note("seed a", "A")
+    later = reopen()
+    assert not later.begin("another plan")
+    assert (later.pace(SITE), later.pace("http://b.test")) == (Pace(2.5, 99), Pace())
+    assert (later.notes("seed "), later.unfinished_plan()) == (["A"], "another plan")
