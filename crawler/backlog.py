@@ -23,6 +23,7 @@ class Backlog:
     ) -> None:
         """`prepared` is called when a site has got its rules or has been parked."""
         self.rota = Rota()
+        self.closed = False  # no more sites are to be prepared
         self.gains: defaultdict[int, float] = defaultdict(float)  # of priority, by key
         self._frontier = frontier
         self._sites = sites
@@ -52,7 +53,7 @@ class Backlog:
     def wake(self, origins: Iterable[str]) -> None:
         """These origins may have waiting rows."""
         for site in map(self._sites.__getitem__, origins):
-            if site not in self._leased and not site.parked:
+            if site not in self._leased and not (site.parked or self.closed):
                 self._leased[site] = deque()
                 self._enlist(site)
 

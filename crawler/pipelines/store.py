@@ -56,7 +56,7 @@ class StorePage:
             self._warn_once()
         elif visit is None:
             page = _page(url, values, None)
-            scheduler_of(self._crawler).store((page, Capture(_json(values))))
+            scheduler_of(self._crawler).committer.store((page, Capture(_json(values))))
         elif visit.response is not None and not (fields.visit and "noindex" in visit.directives):
             page = _page(url, values, visit)
             body = visit.response.body if fields.visit else _json(values)

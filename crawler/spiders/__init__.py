@@ -28,8 +28,8 @@ class RowSpider(Spider):
     def site_ready(self, site: Site) -> None:
         """The site's robots.txt has been read."""
 
-    def seed_settled(self, event: Event) -> None:
-        """The fate of a page at depth 0 is durable."""
+    def judged(self, row: Row, event: Event) -> None:
+        """A visit has met its fate."""
 
     def seed_failures(self, parked: dict[str, str]) -> list[str]:
         """After the crawl, a sentence for each seed that led to no page."""

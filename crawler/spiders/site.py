@@ -178,7 +178,9 @@ class SiteSpider(RowSpider):
         self._discovery.sitemaps((url for url, nested in found if nested), visit.row)
         self._discovery.links(((url, "", 0) for url, nested in found if not nested), visit.row)
 
-    def seed_settled(self, event: Event) -> None:
+    def judged(self, row: Row, event: Event) -> None:
+        if row.depth or row.role != Role.PAGE:
+            return
         self._seed_events[event.url] = event
         # A mistyped URL is not remembered, or every later crawl would fail on it.
         answered = event.fate not in (Fate.RETRIED, Fate.FAILED, Fate.GONE, Fate.DISALLOWED)
