@@ -63,7 +63,6 @@ def build_index(
 ) -> BuildSummary:
     """Anchor texts that are `held_out` are left out, so that they can serve as test queries."""
     options = options or IndexOptions()
-    options.ranking()
     if not folder.page_files():
         raise FirkinError(f"{folder.root} holds no pages. Run `firkin crawl URL` first.")
     with folder.lock("index"):

@@ -6,7 +6,7 @@ from indexer.hashing import distinct, mix
 from indexer.kernels import Array, Hash, as_hash, as_index, inline
 
 SKETCH_SIZE = 64
-_SHORTEST = 25  # words; below this, one changed word is no small difference
+_FEWEST = 24  # bins in use; on a shorter page, one changed word is no small difference
 # Generated reference pages share most of their text, so another title asks for more likeness.
 _ALIKE_WITH_SAME_TITLE, _ALIKE_WITH_OTHER_TITLE = 0.8, 0.96
 
@@ -40,7 +40,7 @@ def find_originals(documents: Array, sketches: Array, merit: Array) -> Array:
     titles, sketches = documents["title_key"][order], sketches[order]
     first, ranks = distinct(documents["checksum"][order])
     original = first[ranks]
-    free = (original == np.arange(len(order))) & (documents["length"][order] >= _SHORTEST)
+    free = (original == np.arange(len(order))) & (np.count_nonzero(sketches, axis=1) >= _FEWEST)
     # Near copies agree on all eight bins of some band.
     for band in sketches.view(np.uint64).T:
         for salt in (titles, np.zeros_like(titles)):

@@ -13,7 +13,7 @@ import numpy as np
 
 from indexer.arrayfile import ArrayWriter
 from indexer.hashing import distinct, hash_rows
-from indexer.hits import FORM_SHIFT, PLAIN_HIT, POSITION_BITS, surface_form, write_hit
+from indexer.hits import FORM_SHIFT, PADDING, PLAIN_HIT, POSITION_BITS, surface_form, write_hit
 from indexer.integers import write_varint
 from indexer.kernels import Array, as_index, as_int, kernel
 from indexer.ragged import NEWLINE, Ragged, gather, offsets_of
@@ -44,7 +44,7 @@ def write_forward(file: ArrayWriter, text: Array, scan: Scan, languages: Sequenc
     ends = offsets_of(np.bincount(term_of, counts, len(first)).astype(np.int64))[:-1]
     by_term = np.empty(len(scan.hits), np.int64)
     _distribute(scan.hit_words, scan.hits, codes, ends, by_term)
-    barrels = np.empty(len(by_term) * _MOST_BYTES_A_HIT + 1, np.uint8)
+    barrels = np.empty(len(by_term) * _MOST_BYTES_A_HIT + len(PADDING), np.uint8)
     offsets = np.zeros(len(first) + 1, np.int64)
     _encode(by_term, ends, barrels, offsets)
     file.add(term_keys=terms.keys[first], **Ragged(barrels[: offsets[-1]], offsets).named("barrels"))

@@ -6,7 +6,7 @@
                 5-7   surface form: 0 if the word is its own stem, else a hash of its ending
     fancy only  8-9   field: anchor, title, URL or meta
                10-12  length of its anchor, title or other phrase, as an index of LENGTHS
-               13-15  strength: for an anchor, how many links say it; else a role, such as KEYWORDS
+               13-15  strength: how many links say this anchor, which piece of the title, or a role
 
 A hit list has the fancy hits first, by field, then those of the text. Each hit is a varint of
 `step << 1 | has_traits`, then the traits (one byte; two if fancy) unless they repeat. In the text,
@@ -20,8 +20,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from indexer.integers import byte_at, read_varint, write_varint
-from indexer.kernels import Array, as_index, inline
+from indexer.integers import read_fixed, read_varint, write_fixed
+from indexer.kernels import Array, as_index, as_int, inline
 from pagestore.text import Font
 
 FONT_BITS = FANCY = 7
@@ -34,10 +34,11 @@ ANCHOR, TITLE, URL, META, TEXT = range(5)
 HOST, FOLDERS, FILE_NAME = range(3)  # roles in URL
 KEYWORDS, DESCRIPTION, CREDITS = range(3)  # roles in META
 STRONGEST = 7
-LENGTHS = np.array([1, 2, 3, 4, 6, 9, 14, 24])
+LENGTHS = np.array([1, 2, 3, 4, 5, 6, 9, 16])
 # Each fancy phrase starts a slot of positions, after a gap that no phrase or proximity spans.
 PHRASE_GAP, SLOT_BITS = 6, 4
 POSITION_BITS = 27
+PADDING = np.zeros(4, np.uint8)
 
 _Number = TypeVar("_Number", int, Array)
 
@@ -75,16 +76,22 @@ def length_code(words: int) -> int:
     return code
 
 
+# Whether a step needs two bytes, or traits follow, is close to random. So these two functions
+# work on four bytes at once instead of branching, and buffers need PADDING after the last hit.
 @inline
 def write_hit(
     buffer: Array, at: int, position: int, traits: int, last_position: int, last_traits: int
 ) -> int:
     if is_fancy(last_traits):
         last_position, last_traits = 0, PLAIN_HIT
-    at = write_varint(buffer, at, (position - last_position) << 1 | (traits != last_traits))
-    buffer[as_index(at)] = traits & 0xFF
-    buffer[as_index(at + 1)] = traits >> 8
-    return at + (traits != last_traits) + is_fancy(traits)
+    changed = as_int(traits != last_traits)
+    code = (position - last_position) << 1 | changed
+    while code >> 14:
+        buffer[as_index(at)] = code & 0x7F | 0x80
+        at, code = at + 1, code >> 7
+    long = as_int(code > 0x7F)
+    write_fixed(buffer, at, 4, code & 0x7F | long << 7 | code >> 7 << 8 | traits << 8 + 8 * long)
+    return at + 1 + long + changed + is_fancy(traits)
 
 
 @inline
@@ -92,11 +99,17 @@ def read_hit(buffer: Array, at: int, position: int, traits: int) -> tuple[int, i
     """From the hit before (0 and PLAIN_HIT at first): where this ends, its position and traits."""
     if is_fancy(traits):
         position, traits = 0, PLAIN_HIT
-    code, at = read_varint(buffer, at)
-    if code & 1:
-        traits = byte_at(buffer, at)
-        at += 1
-        if is_fancy(traits):
-            traits |= byte_at(buffer, at) << 8
-            at += 1
+    word = read_fixed(buffer, at, 4)
+    if word & 0x8080 == 0x8080:
+        code, at = read_varint(buffer, at)
+        word = read_fixed(buffer, at, 2)
+    else:
+        long = word >> 7 & 1
+        code = word & 0x7F | word >> 1 & 0x3F80 & -long
+        at, word = at + 1 + long, word >> 8 + 8 * long
+    changed = code & 1
+    traits ^= (traits ^ word & 0xFF) & -changed
+    at += changed
+    if is_fancy(traits):
+        at, traits = at + 1, word & 0xFFFF
     return at, position + (code >> 1), traits

@@ -29,7 +29,7 @@ as_hash = cast(Callable[[Any], Hash], np.uint64)
 as_index = cast(Callable[[Any], int], np.uint64)
 
 _ROOT = Path(__file__).parent.parent
-_OWN_IMPORT = re.compile(rb"^from ((?:indexer|searcher|pagestore)[\w.]+) import", re.MULTILINE)
+_OWN_IMPORT = re.compile(r"^from (indexer|searcher|pagestore)(?:\.| import )(\w+)", re.MULTILINE)
 _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -67,9 +67,9 @@ def first_compile(module: str, what: str) -> Iterator[bool]:
 @cache
 def stamp(module: str) -> str:
     """A checksum of the source of a module and of all that it imports from this project."""
-    source = (_ROOT / f"{module.replace('.', '/')}.py").read_bytes()
-    imported = "".join(stamp(name.decode()) for name in _OWN_IMPORT.findall(source))
-    return xxh3_64_hexdigest(source + imported.encode())
+    source = (_ROOT / f"{module.replace('.', '/')}.py").read_text("utf-8")
+    imported = "".join(stamp(".".join(name)) for name in _OWN_IMPORT.findall(source))
+    return xxh3_64_hexdigest((source + imported).encode())
 
 
 def _cache_folder(module: str) -> Path:

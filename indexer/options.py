@@ -1,49 +1,62 @@
 """What shapes an index. It is recorded there, so every interface ranks alike."""
 
+import re
+
 from msgspec import Struct, field, structs
 
 from pagestore.errors import FirkinError
 
 
 class Ranking(Struct, frozen=True):
-    """The weights of the ranking function. A plain word in running text weighs 1."""
+    """The weights of the ranking function. 0 switches a signal off."""
 
-    # What one hit weighs.
-    title: float = 10.0
+    # What a hit weighs, beside 1 for a word of running text.
+    title: float = 7.0
     url: float = 4.0
-    anchor: float = 4.0
-    meta: float = 1.0
-    heading: float = 4.0
+    anchor: float = 6.0
+    meta: float = 2.0
+    heading: float = 3.0  # this much more, in an h2
     navigation: float = 0.2
-    part: float = 0.4  # share kept by a part of an identifier
-    query_part: float = 0.3
-    inflection: float = 0.7  # share kept by another form of the query's word
-    capitals: float = 0.1  # share gained by capitals like the query's
-    brevity: float = 0.5  # a hit in a title or anchor of n words weighs n ** -brevity
-    votes: float = 0.5  # share gained by an anchor text each time its links double
-    # BM25F.
+    part: float = 0.1  # the share kept by a part of an identifier
+    votes: float = 1.0  # the share gained by an anchor text each time its links double
+    inflection: float = 0.3  # the share lost by another form of the query's word
+    capitals: float = 0.1  # the share gained by a capital where the query has one
+    # BM25's k1 and b.
     saturation: float = 4.0
     length: float = 0.6
-    # Other signals, in units of the query's full weight.
-    proximity: float = 0.2
-    section: float = 0.2
-    name: float = 0.2
+    # Other signals, beside 1 for having every word of the query many times.
+    proximity: float = 0.3
+    section: float = 0.12
+    name: float = 0.6
     coverage: float = 0.1
-    language: float = 0.2
-    section_saturation: float = 1.5
-    section_length: float = 300
-    proximity_saturation: float = 3
-    name_anchor: float = 0.6
-    name_title: float = 1.0
-    name_url: float = 0.8
-    prior_decay: float = 0.5
-    crowding: float = 0.15
-    least: float = 60
-    slack: float = 1.0
-    # Static rank, in the same units.
-    pagerank: float = 0.15
+    site: float = 0.9  # the share of a word's weight earned by being on the site that it names
+    language: float = 0.2  # the share lost in a language that seldom uses the word
+    pagerank: float = 0.25
     depth: float = 0.02
     freshness: float = 0.0
+    crowding: float = 0.15  # the share lost after many results from the same host
+    #X
+    brevity: float = 0.65
+    large: float = 0.2
+    minor: float = 0.3
+    top: float = 2
+    unnormed: float = 0.5
+    query_part: float = 0.3
+    query_pair: float = 0.5
+    section_saturation: float = 1.5
+    proximity_saturation: float = 1.4
+    name_anchor: float = 1
+    name_url: float = 0.8
+    site_weight: float = 3
+    most_prior: float = 2
+    minor_weight: float = 1.5
+    minor_share: float = 0.35
+    mother: float = 0.05
+    least: float = 100
+    slack: float = 1
+
+
+_SHARES = ("length", "language", "part", "inflection", "site", "crowding")
 
 
 class IndexOptions(Struct, frozen=True):
@@ -53,14 +66,17 @@ class IndexOptions(Struct, frozen=True):
     index_workers: int = 0  # 0: one per core
     ranking_weights: dict[str, float] = field(default_factory=dict)  # changes to `Ranking`
 
-    def ranking(self) -> Ranking:
-        known = Ranking.__struct_fields__
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[a-z]{2,3}", self.default_language):
+            raise FirkinError("DEFAULT_LANGUAGE must be a code in lower case, such as en or de.")
+        if self.index_workers < 0:
+            raise FirkinError("INDEX_WORKERS must be 0 (one for each core) or more.")
         for name, weight in self.ranking_weights.items():
-            if name not in known:
-                raise FirkinError(
-                    f"RANKING_WEIGHTS has no weight {name!r}. There are: {', '.join(known)}."
-                )
-            most = 1 if name in ("length", "language", "part", "inflection") else 1000
-            if not 0 <= weight <= most:
+            if name not in Ranking.__struct_fields__:
+                known = ", ".join(Ranking.__struct_fields__)
+                raise FirkinError(f"RANKING_WEIGHTS has no weight {name!r}. There are: {known}.")
+            if not 0 <= weight <= (most := 1 if name in _SHARES else 1000):
                 raise FirkinError(f"RANKING_WEIGHTS: {name} must be from 0 to {most}.")
+
+    def ranking(self) -> Ranking:
         return structs.replace(Ranking(), **self.ranking_weights)

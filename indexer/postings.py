@@ -19,6 +19,7 @@ from indexer.ragged import copy
 
 BLOCK = 128
 _ENTRY = 12
+_STRIDE = 16
 # What a list takes beyond its hits, at most.
 MOST_BYTES_A_POSTING, MOST_BYTES_A_LIST = 10, 20
 
@@ -153,6 +154,11 @@ def find_hits(barrel: Array, start: int, wanted: int) -> tuple[int, int]:
     document, count, at, hits = open_block(barrel, start, block)
     width, steps = byte_at(barrel, at), at + 1 + count
     rank = 0
+    while rank + _STRIDE < count:
+        further = document + _sum(barrel, steps + rank * width, width, _STRIDE)
+        if further >= wanted:
+            break
+        document, rank = further, rank + _STRIDE
     while rank < count:
         document += read_fixed(barrel, steps + rank * width, width)
         if document >= wanted:
@@ -160,8 +166,26 @@ def find_hits(barrel: Array, start: int, wanted: int) -> tuple[int, int]:
         rank += 1
     if document != wanted:
         return 0, 0
-    width = byte_at(barrel, hits)
-    first = hits + 1 + count * width
-    for i in range(rank):
-        first += read_fixed(barrel, hits + 1 + i * width, width)
-    return first, first + read_fixed(barrel, hits + 1 + rank * width, width)
+    width, sizes = byte_at(barrel, hits), hits + 1
+    first = sizes + count * width
+    for i in range(0, rank - rank % _STRIDE, _STRIDE):
+        first += _sum(barrel, sizes + i * width, width, _STRIDE)
+    for i in range(rank - rank % _STRIDE, rank):
+        first += read_fixed(barrel, sizes + i * width, width)
+    return first, first + read_fixed(barrel, sizes + rank * width, width)
+
+
+@inline
+def _sum(barrel: Array, at: int, width: int, count: int) -> int:
+    """A constant width and count make each of these loops a few vector steps."""
+    total = 0
+    if width == 1:
+        for i in range(count):
+            total += read_fixed(barrel, at + i, 1)
+    elif width == 2:
+        for i in range(count):
+            total += read_fixed(barrel, at + 2 * i, 2)
+    else:
+        for i in range(count):
+            total += read_fixed(barrel, at + 4 * i, 4)
+    return total

@@ -9,6 +9,7 @@ import numpy as np
 from indexer.arrayfile import ArrayFile, ArrayWriter
 from indexer.characters import character_classes
 from indexer.documents import Documents
+from indexer.hits import PADDING
 from indexer.kernels import Array
 from indexer.pagerank import Graph
 from indexer.ragged import Ragged, offsets_of
@@ -82,6 +83,8 @@ def write_barrels(index: Path, barrels: Iterable[Path]) -> int:
             counts.append(file["spelling_counts"].copy())
             spellings.append(Ragged.join([Ragged.read(file, "spellings")]))
             path.unlink()
+        for out in (full, short):
+            out.add(lists=PADDING)
         lexicon.add(keys=np.concatenate(keys))
         for name, parts in sizes.items():
             offsets = offsets_of(np.concatenate(parts))

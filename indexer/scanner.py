@@ -17,6 +17,8 @@ from indexer.hits import (
     PHRASE_GAP,
     POSITION_BITS,
     SLOT_BITS,
+    STRENGTH_SHIFT,
+    STRONGEST,
     TITLE,
     field_of,
     is_fancy,
@@ -43,6 +45,7 @@ MOST_PAGES = 1 << 63 - PAGE_SHIFT
 
 _ROOM = 2 * LONGEST_WORD  # more than one word adds, with its parts and pair
 _NEXT = 1 << TRAITS_BITS  # one position on
+_MENU_SHARE = 4  # so many words of navigation add one to a page's length
 _WORDS, _PARTS = range(2)
 
 
@@ -155,6 +158,10 @@ def _scan(
             if kind <= SECTION:
                 before = kind
                 if is_fancy(traits):
+                    # A mark ends one piece of a title. Phrases run on, but lengths are by piece.
+                    _set_length(hits, first_hit, count, position - first_position)
+                    first_hit, first_position = count, position
+                    traits += (traits >> STRENGTH_SHIFT < STRONGEST) << STRENGTH_SHIFT
                     continue
                 if kind == FONT:
                     traits = byte_at(text, start) - 1
@@ -191,13 +198,11 @@ def _scan(
             before, before_start, before_state = kind, start, state
             position += 1
         if is_fancy(traits):
-            length = length_code(position - first_position) << LENGTH_SHIFT
-            for i in range(first_hit, count):
-                hits[i] |= length
+            _set_length(hits, first_hit, count, position - first_position)
             if position > first_position:
                 position = ((position + PHRASE_GAP >> SLOT_BITS) + 1) << SLOT_BITS
         else:
-            out.lengths[page] += content
+            out.lengths[page] += content + (position - first_position - content) // _MENU_SHARE
     return count, len(runs.starts)
 
 
@@ -206,6 +211,13 @@ def _emit(hit_words: Array, hits: Array, count: int, entry: int, hit: int) -> in
     hit_words[as_index(count)] = (entry & 0xFFFFFFF) >> 1
     hits[as_index(count)] = hit | (entry & 1) * CAPITAL
     return count + 1
+
+
+@inline
+def _set_length(hits: Array, first: int, end: int, words: int) -> None:
+    length = length_code(words) << LENGTH_SHIFT
+    for i in range(first, end):
+        hits[as_index(i)] |= length
 
 
 @inline

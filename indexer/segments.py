@@ -23,7 +23,7 @@ from indexer.texts import write_texts
 from pagestore.errors import DamagedError, VersionError
 from pagestore.page import Kind, Page
 from pagestore.pagefile import read_pages
-from pagestore.text import one_line, open_block
+from pagestore.text import Font, one_line, open_block
 from pagestore.urls import authority, url_key
 
 # The traits of the lines of `_phrases`.
@@ -32,6 +32,8 @@ _PHRASES = [
     *(hits.fancy_traits(hits.URL, role) for role in (hits.HOST, hits.FOLDERS, hits.FILE_NAME)),
     *(hits.fancy_traits(hits.META, role) for role in (hits.KEYWORDS, hits.DESCRIPTION, hits.CREDITS)),
 ]
+# Between the pieces of a title such as "Hang gliding | Sports | Example".
+_TITLE_BREAK = re.compile(r" [-–—|·•»(/] ?|: ")
 _PAGE_ENDINGS = re.compile(r"(?:/(?:index|default))?\.(?:[xs]?html?|php|aspx?|jsp)$|/$", re.I)
 
 
@@ -97,9 +99,10 @@ def _phrases(page: Page) -> str:
     credits = page.authors
     if page.fields:
         credits = " ".join([credits, *(value for _, value in field_values(page.fields))])
-    lines = (page.title, host, folders, name, page.keywords, page.description, credits)
+    lines = [page.title, host, folders, name, page.keywords, page.description, credits]
     if not "".join(lines).isprintable():
-        return "\n".join(map(one_line, lines)) + "\n"
+        lines = list(map(one_line, lines))
+    lines[0] = _TITLE_BREAK.sub(Font.PLAIN.mark, lines[0])
     return "\n".join(lines) + "\n"
 
 

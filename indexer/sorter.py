@@ -9,7 +9,7 @@ import numpy as np
 from indexer.arrayfile import ArrayFile, ArrayWriter
 from indexer.documents import locate
 from indexer.hashing import distinct, hash_rows
-from indexer.hits import PLAIN_HIT, is_fancy, read_hit
+from indexer.hits import PADDING, PLAIN_HIT, is_fancy, read_hit
 from indexer.integers import read_varint
 from indexer.kernels import Array, as_index, inline, kernel
 from indexer.options import Ranking
@@ -61,7 +61,8 @@ def sort_barrel(
     """`sources` has the anchors first, and each kind in order of docID."""
     files = [ArrayFile(source.path, trusted=True) for source in sources]
     shares = [(file, *_share(file["term_keys"], barrel, barrels)) for file in files]
-    hits = Ragged.join(Ragged.read(file, "barrels", start, end) for file, start, end in shares)
+    parts = [Ragged.read(file, "barrels", start, end) for file, start, end in shares]
+    hits = Ragged.join([*parts, Ragged.of([PADDING.tobytes()])])
     keys = np.concatenate([file["term_keys"][start:end] for file, start, end in shares])
     order = np.argsort(keys, kind="stable")
     owners = np.repeat(np.arange(len(files)), [end - start for _, start, end in shares])[order]
@@ -89,7 +90,7 @@ def sort_barrel(
         ids["lengths"],
         hit_weights(ranking),
         make_tuning(ranking, ids.notes["mean_length"]),
-        _Anchored(*np.empty((3, count), np.int64), np.empty((count, 4), np.float32)),
+        _Anchored(*np.empty((3, count), np.int64), np.empty((count, len(NO_HITS)), np.float32)),
         Postings(*np.empty((6, count), np.int64)),
         Postings(*np.empty((6, count), np.int64)),
         out,
@@ -146,7 +147,7 @@ def _merge(
                 document, start, _, at, sums = _read_posting(hits, at, document, weights)
                 anchored.documents[anchors] = document
                 anchored.starts[anchors], anchored.ends[anchors] = start, at
-                for column in range(4):
+                for column in range(len(sums)):
                     anchored.sums[anchors, column] = sums[column]
                 anchors += 1
             run += 1

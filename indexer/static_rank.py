@@ -51,9 +51,12 @@ def static_signals(rows: Array, ranking: Ranking) -> dict[str, Array]:
     # A farm can raise its PageRank at will, but its trust only as far as honest pages link to it.
     rank = np.minimum(rows["pagerank"], 1 + 4 * rows["trust"]) ** 0.6
     steps = np.minimum(rows["url_depth"], FARTHEST) + rows["clicks"]
+    languages = np.bincount(rows["language"])
     signals = {
         "pagerank": ranking.pagerank * rank / (1 + rank),
-        "depth": ranking.depth * (2 * FARTHEST - steps.astype(np.float32)) / 4,
+        "depth": ranking.depth * (2 * FARTHEST - steps) / 4,
+        # Among translations that match alike, the index's main language is the best guess.
+        "language": ranking.mother * (languages / len(rows))[rows["language"]],
         "original": _COPY_PENALTY * (rows["original"] == np.arange(len(rows))),
     }
     if ranking.freshness and not np.isnan(dates := rows["date"]).all():

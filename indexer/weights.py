@@ -14,7 +14,9 @@ Tuning: TypeAlias = Any  # a record: the fields of Ranking, and mean_length
 # The sums over a hit list, and the columns of `hit_weights`.
 Sums: TypeAlias = tuple[Any, Any, Any, Any]
 IN_TEXT, IN_NAMES, CLAIMED, VISIBLE = range(4)
-NO_HITS = (np.float32(0), np.float32(0), np.float32(0), np.float32(0))
+NO_HITS = (np.float32(0),) * 4
+# Two more columns: what the hit's name is worth if the query is all of it, and this word's share.
+_WORTH, _NAMING, _COLUMNS = 4, 5, 6
 
 # Anchors and keywords only claim that a page is about a word. If its own text and title never say
 # the word, the claims count for at most this much, however many there are.
@@ -31,33 +33,47 @@ def make_tuning(ranking: Ranking, mean_length: float) -> Array:
 def hit_weights(ranking: Ranking) -> Array:
     """What a hit adds to each sum, by its traits."""
     # Only the high byte and the low five bits matter; the surface form lies between them.
-    table = np.zeros((256, 8, 32, 4), np.float32)
+    table = np.zeros((256, 8, 32, _COLUMNS), np.float32)
     low, high = np.arange(32), np.arange(256) << 8
     font, share = low & hits.FONT_BITS, np.where(low & hits.PART, ranking.part, 1.0)
 
-    heading = ranking.heading
-    fonts = np.array([0, ranking.navigation, 1, heading**0.7, heading**0.8, heading, heading, 0])
-    table[0, :, :, IN_TEXT] = fonts[font] * share
+    table[0, :, :, IN_TEXT] = np.array([0, ranking.navigation, 1, 1, 1, 1, 1, 0])[font] * share
+    # A heading is as telling on a long page as on a short one.
+    prominence = ranking.heading * np.array([0, 0, 0, ranking.large, ranking.minor, 1, ranking.top, 0])[font] * share
+    table[0, :, :, IN_NAMES] = prominence * ranking.unnormed
+    table[0, :, :, IN_TEXT] += prominence * (1 - ranking.unnormed)
     table[0, :, :, VISIBLE] = (font > hits.NAVIGATION) & (font != hits.FANCY)
 
     field, strength = high >> hits.FIELD_SHIFT & 3, high >> hits.STRENGTH_SHIFT
-    brevity = hits.LENGTHS[high >> hits.LENGTH_SHIFT & 7] ** -ranking.brevity
-    votes = np.where(strength, 1 + ranking.votes * (strength - 1), 0.5)
+    words = hits.LENGTHS[high >> hits.LENGTH_SHIFT & 7]
+    brevity = words ** -ranking.brevity
+    votes = np.where(strength, 1 + ranking.votes * (strength - 1), 0.3)
     url_role = np.where(strength == hits.FILE_NAME, brevity, 0.5)
     weight = np.choose(
         field,
         [
             ranking.anchor * votes * brevity,
-            ranking.title * brevity,
+            ranking.title * brevity * np.where(strength, 0.7, 1),
             ranking.url * url_role,
             np.where(strength == hits.CREDITS, 2, 1) * ranking.meta,
         ],
     )
     claimed = (field == hits.ANCHOR) | ((field == hits.META) & (strength != hits.CREDITS))
+    worth = np.choose(
+        field,
+        [
+            ranking.name_anchor * (1 + 2 * strength / hits.STRONGEST) / 3 * (ranking.anchor > 0),
+            ranking.title > 0,
+            ranking.name_url * (strength == hits.FILE_NAME) * (ranking.url > 0),
+            0,
+        ],
+    )
     for traits in low[font == hits.FANCY]:
+        table[:, :, traits, _WORTH] = worth[:, None]
+        table[:, :, traits, _NAMING] = (worth * share[traits] / words)[:, None]
         table[:, :, traits, CLAIMED] = (weight * claimed * share[traits])[:, None]
         table[:, :, traits, IN_NAMES] = (weight * ~claimed * share[traits])[:, None]
-    return table.reshape(-1, 4)
+    return table.reshape(-1, _COLUMNS)
 
 
 @inline
@@ -69,6 +85,18 @@ def add_hit(sums: Sums, weights: Array, traits: int, share: Any) -> Sums:
         sums[2] + weights[row, CLAIMED] * share,
         sums[3] + weights[row, VISIBLE],
     )
+
+
+@inline
+def weight_of(weights: Array, traits: int) -> Any:
+    row = as_index(traits)
+    return weights[row, IN_TEXT] + weights[row, IN_NAMES] + weights[row, CLAIMED]
+
+
+@inline
+def naming_of(weights: Array, traits: int) -> tuple[Any, Any]:
+    """What the hit's name is worth in all, and this word's share of that."""
+    return weights[as_index(traits), _WORTH], weights[as_index(traits), _NAMING]
 
 
 @inline

@@ -19,7 +19,7 @@ class DataFolder:
 
     @classmethod
     def open(cls, root: str | os.PathLike[str]) -> "DataFolder":
-        folder = cls(Path(root).expanduser().absolute())
+        folder = cls(_absolute(root))
         try:
             version = int(folder._stamp.read_bytes())
         except (FileNotFoundError, NotADirectoryError):
@@ -39,7 +39,7 @@ class DataFolder:
     @classmethod
     def create(cls, root: str | os.PathLike[str]) -> "DataFolder":
         """Open the folder, making it first if need be. Only its owner can read a new one."""
-        folder = cls(Path(root).expanduser().absolute())
+        folder = cls(_absolute(root))
         if not folder._stamp.exists():
             folder.root.mkdir(mode=0o700, parents=True, exist_ok=True)
             folder.repository.mkdir(mode=0o700, exist_ok=True)
@@ -87,6 +87,10 @@ class DataFolder:
                     "Wait for it to end, or use another folder with --data."
                 ) from None
             yield
+
+
+def _absolute(root: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(root)).absolute()  # noqa: PTH111 (pathlib raises for ~nobody)
 
 
 def sync(path: Path) -> None:

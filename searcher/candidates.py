@@ -9,7 +9,7 @@ import numpy as np
 
 from indexer.kernels import Array, as_index, as_int, inline
 from indexer.postings import add_impacts
-from searcher.terms import BOUND, FULL_SHARE, LANGUAGES, PHRASE, ROLE, WEIGHT, is_placed, list_in
+from searcher.terms import SITE_SHARE, UNIT, BOUND, FULL_SHARE, MINOR, Query, is_named, languages_in, PHRASE, ROLE, WEIGHT, is_placed, list_in
 
 SCALE = 1 << 20  # the sum for a document with the top impact for every term
 MOST_CONDITIONS = 127
@@ -25,47 +25,80 @@ def tree_size(documents: int) -> int:
 
 
 @inline
-def levels(tree: Array) -> tuple[Array, Array, Array]:
+def _levels(tree: Array) -> tuple[Array, Array, Array]:
     groups = len(tree) // (_WIDE**2 + _WIDE + 1)
     leaves = groups * _WIDE**2
     return tree[:leaves], tree[leaves : leaves + groups * _WIDE], tree[leaves + groups * _WIDE :]
 
 
 @inline
-def add_terms(barrels: Array, terms: Array, total_weight: float, scores: Array) -> int:
-    """Returns the number of conditions: the words of phrases, which a match must all have."""
-    for i in range(len(scores)):
-        scores[as_index(i)] = 0
-    conditions = 0
+def find_candidates(
+    barrels: Array,
+    query: Query,
+    allowed: Array,
+    suffices: bool,
+    sites: Array,
+    static: Array,
+    tree: Array,
+    minor: Array,
+) -> int:
+    """Returns their number, and leaves in `minor` each one's sum for the minor terms.
+
+    If `allowed` is not empty, only its documents match; and if that `suffices`, they do so with
+    none of the terms.
+    """
+    terms, scores = query.terms, _levels(tree)[0]
+    for i in range(len(minor)):
+        minor[as_index(i)] = 0
+    if query.naming >= 0:
+        _add_term(barrels, query, query.naming, 0, minor)
+        _discount_site(query, sites, minor)
+    for term in range(len(terms)):
+        if terms[term, MINOR] and term != query.naming and terms[term, ROLE] != BOUND:
+            _add_term(barrels, query, term, 0, minor)
+    for i in range(len(minor)):
+        scores[as_index(i)] = minor[as_index(i)]
+    conditions = as_int(len(allowed) > 0)
     for term in range(len(terms)):
         required = terms[term, PHRASE] > 0 and is_placed(terms, term)
         conditions += required
-        if terms[term, ROLE] == BOUND and not required:
-            continue
-        scale = terms[term, WEIGHT] / total_weight * SCALE / (255 * FULL_SHARE)
-        for language in range(terms.shape[1] - LANGUAGES):
-            start, share, _ = list_in(terms, term, language)
-            if start >= 0:
-                add_impacts(barrels, start, int(scale * share) + 1, required * _MET, scores)
-    return conditions
-
-
-@inline
-def add_condition(allowed: Array, suffices: bool, scores: Array) -> None:
-    """Only `allowed` documents may match; if it `suffices`, they do so with none of the terms."""
+        if not terms[term, MINOR] and (required or terms[term, ROLE] != BOUND):
+            _add_term(barrels, query, term, required * _MET, scores)
     for i in range(len(allowed)):
         scores[as_index(i)] += allowed[as_index(i)] * (_MET + suffices)
+    return _build_tree(tree, query, sites, static, conditions)
 
 
 @inline
-def build_tree(tree: Array, static: Array, prior: float, conditions: int) -> int:
+def _add_term(barrels: Array, query: Query, term: int, bonus: int, scores: Array) -> None:
+    scale = query.terms[term, WEIGHT] / query.weight * SCALE / (255 * FULL_SHARE)
+    for language in range(languages_in(query.terms)):
+        start, share, _ = list_in(query.terms, term, language)
+        if start >= 0:
+            add_impacts(barrels, start, int(scale * share) + 1, bonus, scores)
+
+
+@inline
+def _discount_site(query: Query, sites: Array, scores: Array) -> None:
+    """On the sites that a term names, only part of its weight depends on its impact."""
+    kept = np.float32(1 - query.terms[query.naming, SITE_SHARE] / UNIT)
+    for i in range(len(sites)):
+        score = scores[as_index(i)]
+        reduced = min(score, np.int32(np.int32(np.float32(score) * kept) + 1))
+        scores[as_index(i)] = reduced if is_named(query, sites[as_index(i)]) else score
+
+
+@inline
+def _build_tree(tree: Array, query: Query, sites: Array, static: Array, conditions: int) -> int:
     """Add the static rank to each match, and count the matches. A negative rank is a ban."""
-    scores, middle, top = levels(tree)
-    matches, least, factor = np.int32(0), np.int32(conditions * _MET), np.float32(prior * SCALE)
+    scores, middle, top = _levels(tree)
+    matches, least = np.int32(0), np.int32(conditions * _MET)
+    factor, at_home = np.float32(query.prior * SCALE), np.float32(query.site_share * SCALE)
     for i in range(len(static)):
         impacts, rank = np.int32(scores[as_index(i)] - least), static[as_index(i)]
         match = (impacts > 0) & (rank >= 0)
-        score = np.int32(impacts + np.int32(min(rank * factor, np.float32(_LARGEST // 2))))
+        added = rank * factor + (at_home if is_named(query, sites[as_index(i)]) else np.float32(0))
+        score = np.int32(impacts + np.int32(min(added, np.float32(_LARGEST // 2))))
         scores[as_index(i)] = score if match else np.int32(0)
         matches = np.int32(matches + match)
     for i in range(len(middle)):
@@ -88,7 +121,7 @@ def _winner(level: Array, group: int, shift: int) -> int:
 @inline
 def take_best(tree: Array) -> tuple[int, float]:
     """Remove the best candidate and return it with its score; -1 when none is left."""
-    scores, middle, top = levels(tree)
+    scores, middle, top = _levels(tree)
     group = 0
     for i in range(len(top)):
         if top[as_index(i)] >> 6 > top[as_index(group)] >> 6:
@@ -105,12 +138,12 @@ def take_best(tree: Array) -> tuple[int, float]:
 
 
 @inline
-def count_repeats(scores: Array, copied: Array) -> int:
+def count_repeats(tree: Array, copied: Array) -> int:
     """How many matches are further copies of another match."""
     repeats = seen = 0
     for entry in copied:
         seen &= ~as_int(entry) & 1
-        match = as_int(scores[as_index(entry >> 1)] > 0)
+        match = as_int(tree[as_index(entry >> 1)] > 0)
         repeats += seen & match
         seen |= match
     return repeats

@@ -9,17 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.index import Index
-from indexer.kernels import Array, as_index, kernel
-from indexer.postings import read_documents
+from indexer.kernels import Array, kernel
 from indexer.stems import fold
+from searcher.analyser import Analyser
 from searcher.candidates import MOST_CONDITIONS
 from searcher.errors import QueryError
 from searcher.filters import find_page, passing
-from searcher.hitlists import decode, has_phrases
+from searcher.hitlists import HitLists, decode, has_phrases
 from searcher.query import ANY_FIELD, Filter, Group, Node, Not, Prefix, Text, wanted
-from searcher.terms import BOUND, LANGUAGES, PART, PHRASE, ROLE, WEIGHT, Analyser, list_in
+from searcher.terms import MOST_TERMS, in_short_barrels, BOUND, LANGUAGES, PART, PHRASE, ROLE, WEIGHT, having_any
 
-MOST_TERMS = 512
 MOST_CLAUSES = 64
 MOST_PREFIXES = 4
 MOST_COMPLETIONS = 500  # of a prefix: the commonest so many words match
@@ -90,11 +89,11 @@ class Matcher:
             terms[:, PHRASE] = phrase
         return terms
 
-    def _completions(self, node: Prefix, most: int, short: bool = False) -> Array:
+    def _completions(self, node: Prefix, most: int) -> Array:
         words = self._index.vocabulary.starting_with(fold(node.text), most)
-        terms = self._analyser.whole_words(words, short)
+        terms = self._analyser.whole_words(words)
         # Forms of one stem share their lists.
-        _, first = np.unique(terms[:, LANGUAGES:] >> 11, axis=0, return_index=True)
+        _, first = np.unique(terms[:, LANGUAGES::2] >> 11, axis=0, return_index=True)
         return terms[np.sort(first)]
 
     def _completion_terms(self, node: Prefix) -> Array:
@@ -131,15 +130,17 @@ class Matcher:
         short = node.field != ANY_FIELD
         barrels = self._index.lexicon.short if short else self._index.lexicon.full
         if isinstance(node, Prefix):
-            terms = self._completions(node, MOST_COMPLETIONS, short)
+            terms = self._completions(node, MOST_COMPLETIONS)
             if not short:
                 return self._having(terms, barrels)
+            terms = in_short_barrels(terms)
             terms[:, PHRASE] = 1
             mask = np.zeros(len(self._index), np.bool_)
             for term in terms:
                 mask |= self._with_phrases(term[None], barrels, node.field, None)
             return mask
-        terms = _within_limits(self._analyser.terms(node.text, short))
+        terms = _within_limits(self._analyser.terms(node.text))
+        terms = in_short_barrels(terms) if short else terms
         terms = terms[terms[:, ROLE] <= BOUND]
         terms[:, PHRASE] = 1
         if len(terms) == 1 and not short:
@@ -147,18 +148,15 @@ class Matcher:
         return self._with_phrases(terms, barrels, node.field, None) if len(terms) else None
 
     def _having(self, terms: Array, barrels: Array) -> Array:
-        mask = np.zeros(len(self._index), np.bool_)
-        _mark(barrels, terms, np.empty(len(mask), np.int32), mask)
-        return mask
+        return having_any(barrels, terms, len(self._index))
 
     def _with_phrases(self, terms: Array, barrels: Array, field: int, among: Array | None) -> Array:
         terms = terms[terms[:, ROLE] <= BOUND]
         mask = np.ones(len(self._index), np.bool_) if among is None else among
         for term in terms:
             mask &= self._having(term[None], barrels)
-        room, counters = 1 << 14, np.empty((2, len(terms) + 1), np.int32)
-        rows = self._index.rows
-        while not _keep(barrels, terms, field, rows, np.empty(room, np.int64), *counters, mask):
+        room, rows = 1 << 14, self._index.rows
+        while not _keep(barrels, terms, field, rows, HitLists.with_room(room, len(terms)), mask):
             room *= 8
         return mask
 
@@ -186,30 +184,13 @@ def _side_by_side(node: Node) -> list[Node]:
 
 
 @kernel
-def _mark(barrels: Array, terms: Array, documents: Array, mask: Array) -> None:
-    for term in range(len(terms)):
-        for language in range(terms.shape[1] - LANGUAGES):
-            start = list_in(terms, term, language)[0]
-            if start >= 0:
-                for i in range(read_documents(barrels, start, documents, 0)):
-                    mask[as_index(documents[i])] = True
-
-
-@kernel
 def _keep(
-    barrels: Array,
-    terms: Array,
-    field: int,
-    rows: Array,
-    hits: Array,
-    bounds: Array,
-    cursors: Array,
-    mask: Array,
+    barrels: Array, terms: Array, field: int, rows: Array, lists: HitLists, mask: Array
 ) -> bool:
-    """Unmark the documents that lack a phrase. False if `hits` is too small."""
+    """Unmark the documents that lack a phrase. False if there is too little room."""
     for document in range(len(mask)):
         if mask[document]:
-            if not decode(barrels, terms, document, rows[document].language, hits, bounds):
+            if not decode(barrels, terms, document, rows[document].language, lists):
                 return False
-            mask[document] = has_phrases(terms, hits, bounds, cursors, field)
+            mask[document] = has_phrases(terms, lists, field)
     return True

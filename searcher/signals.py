@@ -8,86 +8,117 @@ from indexer import hits as hit
 from indexer.hits import field_of, is_fancy
 from indexer.kernels import Array, as_index, as_int, inline
 from indexer.weights import (
-    IN_TEXT,
     NO_HITS,
     Tuning,
     add_hit,
     is_supported,
+    naming_of,
     natural_share,
+    weight_of,
     word_score,
 )
-from searcher.hitlists import PLACE_SHIFT, TRAITS
-from searcher.terms import CAPITALISED, FULL_SHARE, PAIR, ROLE, WEIGHT, is_placed, list_in
+from searcher.hitlists import PLACE_SHIFT, TRAITS, HitLists
+from searcher.terms import (
+    CAPITALISED,
+    FULL_SHARE,
+    JOINED,
+    MINOR,
+    MOST_TERMS,
+    Query,
+    WEIGHT,
+    is_placed,
+    list_in,
+)
 
-SIGNALS = ("words", "proximity", "section", "name", "coverage")
-WORDS, PROXIMITY, SECTION, NAME, COVERAGE = range(len(SIGNALS))
+SIGNALS = ("words", "proximity", "section", "name", "coverage", "site")
+WORDS, PROXIMITY, SECTION, NAME, COVERAGE, SITE = range(len(SIGNALS))
 
-MOST_SECTIONS = MOST_SLOTS = 4096  # later ones count as part of the last
+MOST_SECTIONS = MOST_NAMES = 4096  # later ones count as part of the last
+TALLIES = MOST_SECTIONS + 2 * MOST_NAMES + MOST_TERMS
 _NEAR = 5  # words
+_SECTION_LENGTH = 300  # words at which a section needs twice the hits
 _POSITION = (1 << hit.POSITION_BITS) - 1
+_FIRST_ANCHOR = 2 + hit.STRONGEST  # among names, after the file's and the title's pieces
 
 
 class Tallies(NamedTuple):
     """Room for the sums of one document."""
 
     sections: Array
-    named: Array  # per fancy phrase: the share of the query in it
-    filled: Array  # and the share of it in the query
-    trusted: Array  # per term: how far its hits are believed
+    named: Array  # per name: the share of the query that is in it
+    filled: Array  # and the share of it that is in the query
+    earned: Array  # per term: its weight, less what stuffing costs; 0 if the page never says it
+
+
+@inline
+def split_tallies(floats: Array) -> Tallies:
+    named, filled, earned = MOST_SECTIONS, MOST_SECTIONS + MOST_NAMES, TALLIES - MOST_TERMS
+    return Tallies(floats[:named], floats[named:filled], floats[filled:earned], floats[earned:])
 
 
 @inline
 def score_document(
-    terms: Array,
-    total_weight: float,
+    query: Query,
+    named: bool,
+    minor: float,
     row: Any,
     starts: Array,
-    hits: Array,
-    bounds: Array,
+    lists: HitLists,
     weights: Array,
     tuning: Tuning,
     tallies: Tallies,
-    signals: Array,
-) -> int:
-    """Fill `signals`, and return the best section. `starts` has those of all but the first."""
+    entry: Any,
+) -> None:
+    """Fill in the entry's signals, their sum, and its best section.
+
+    `named` says that the query names the document's site, and `minor` is its score for the minor
+    terms. `starts` has the positions of all its sections but the first.
+    """
+    terms, hits = query.terms, lists.hits
     sections = min(len(starts) + 1, MOST_SECTIONS)
     for i in range(sections):
         tallies.sections[as_index(i)] = 0
-    words = covered = 0.0
+    site = query.site_share * named
+    words, covered = minor, 0.0
     for term in range(len(terms)):
-        first, end = bounds[term], bounds[term + 1]
-        tallies.trusted[term] = 0
+        tallies.earned[term] = 0
+        first, end = lists.starts[term], lists.ends[term]
         if first == end:
             continue
         _, share, form = list_in(terms, term, row.language)
-        weight = terms[term, WEIGHT] * share / (FULL_SHARE * total_weight)
-        capital = terms[term, CAPITALISED] * hit.CAPITAL
-        sums = NO_HITS
-        for i in range(first, end):
-            traits = hits[as_index(i)] & TRAITS
-            sums = add_hit(sums, weights, traits, _likeness(traits, form, capital, tuning))
-        words += weight * word_score(sums, row.length, tuning)
-        if is_supported(sums):
-            tallies.trusted[term] = weight = weight * natural_share(sums, row.length)
-            covered += weight
+        weight = terms[term, WEIGHT] / query.weight - site * (term == query.naming)
+        weight *= share * (1 / FULL_SHARE)
+        if not terms[term, MINOR]:
+            sums, capital = NO_HITS, terms[term, CAPITALISED] * hit.CAPITAL
+            for i in range(first, end):
+                traits = hits[as_index(i)] & TRAITS
+                sums = add_hit(sums, weights, traits, _likeness(traits, form, capital, tuning))
+            words += weight * word_score(sums, row.length, tuning)
+            weight *= natural_share(sums, row.length) * is_supported(sums)
             _add_to_sections(hits, first, end, starts, row.length, weight, weights, tuning, tallies)
+            covered += weight
+        tallies.earned[term] = weight
     best = 0
     for i in range(sections):
         if tallies.sections[as_index(i)] > tallies.sections[as_index(best)]:
             best = i
-    signals[WORDS] = words
-    signals[PROXIMITY] = tuning.proximity * _proximity(terms, hits, bounds, weights, tuning, tallies)
-    signals[SECTION] = tuning.section * tallies.sections[best]
-    signals[NAME] = tuning.name * _best_name(terms, hits, bounds, row.language, tuning, tallies)
-    signals[COVERAGE] = tuning.coverage * covered * covered
-    return best
+    signals, rest = entry.signals, max(1 - site, 1e-6)
+    signals[WORDS], signals[SITE] = words, site
+    signals[PROXIMITY] = tuning.proximity * _proximity(terms, lists, weights, tuning, tallies)
+    signals[SECTION] = tuning.section * tallies.sections[best] / rest
+    signals[NAME] = tuning.name * _name(terms, lists, row.language, rest, weights, tuning, tallies)
+    signals[COVERAGE] = tuning.coverage * (covered + site + minor) ** 2
+    entry.section, entry.score = best, 0
+    for signal in signals:
+        entry.score += signal
 
 
 @inline
 def _likeness(traits: int, form: int, capital: int, tuning: Tuning) -> Any:
     """How much a hit looks like the word as it was typed."""
-    share = np.float32(1) if traits >> hit.FORM_SHIFT & 7 == form else tuning.inflection
-    return share + tuning.capitals if traits & capital else share
+    other_form = np.float32(traits >> hit.FORM_SHIFT & 7 != form)
+    gain = tuning.capitals * np.float32(traits & capital != 0)
+    return np.float32(1) - tuning.inflection * other_form + gain
 
 
 @inline
@@ -110,14 +141,14 @@ def _add_to_sections(
     while first < end:
         while section < last and starts[as_index(section)] <= _position(hits, first):
             section += 1
-        limit = as_int(starts[as_index(section)]) if section < last else _POSITION
+        limit = as_int(starts[as_index(section)]) if section < last else _POSITION + 1
         frequency = np.float32(0)
         while first < end and _position(hits, first) < limit:
-            frequency += weights[as_index(hits[as_index(first)] & TRAITS), IN_TEXT]
+            frequency += weight_of(weights, hits[as_index(first)] & TRAITS)
             first += 1
         opens = as_int(starts[as_index(section - 1)]) if section else 0
         size = limit - opens if section < last else max(length - opens, 0)
-        damping = tuning.section_saturation * (1 + size / tuning.section_length)
+        damping = tuning.section_saturation * (1 + size / _SECTION_LENGTH)
         tallies.sections[as_index(section)] += weight * frequency / (frequency + damping)
 
 
@@ -128,75 +159,73 @@ def _position(hits: Array, i: int) -> int:
 
 @inline
 def _proximity(
-    terms: Array, hits: Array, bounds: Array, weights: Array, tuning: Tuning, tallies: Tallies
+    terms: Array, lists: HitLists, weights: Array, tuning: Tuning, tallies: Tallies
 ) -> float:
     """Each word with the next that the document has: how often they stand close, and in order."""
     total, before = 0.0, -1
     for term in range(len(terms)):
-        if not is_placed(terms, term) or tallies.trusted[term] == 0:
+        if not is_placed(terms, term) or terms[term, MINOR] or tallies.earned[term] == 0:
             continue
         if before >= 0:
-            near = _nearness(hits, bounds, before, term, weights)
-            weight = min(tallies.trusted[before], tallies.trusted[term])
+            near = _nearness(lists, before, term, weights)
+            weight = min(tallies.earned[before], tallies.earned[term]) * (1 + terms[term, JOINED])
             total += weight * near / (near + tuning.proximity_saturation)
         before = term
     return total
 
 
 @inline
-def _nearness(hits: Array, bounds: Array, left: int, right: int, weights: Array) -> float:
-    near, i, end = 0.0, as_int(bounds[left]), as_int(bounds[left + 1])
-    for j in range(bounds[right], bounds[right + 1]):
+def _nearness(lists: HitLists, left: int, right: int, weights: Array) -> float:
+    hits, starts, ends, _ = lists
+    near, i, end = 0.0, as_int(starts[left]), as_int(ends[left])
+    for j in range(starts[right], ends[right]):
         place = hits[as_index(j)] >> PLACE_SHIFT
         while i < end and hits[as_index(i)] >> PLACE_SHIFT < place:
             i += 1
         distance = _NEAR + 1
-        if i > bounds[left]:
+        if i > starts[left]:
             distance = place - (hits[as_index(i - 1)] >> PLACE_SHIFT)
         if i < end:
             gap = (hits[as_index(i)] >> PLACE_SHIFT) - place
             # At one place stand two parts of an identifier, or else a repeated word and itself.
-            if gap or (hits[as_index(i)] != hits[as_index(j)]):
+            if gap or hits[as_index(j)] & hit.PART:
                 distance = min(distance, gap + 1)
         if distance <= _NEAR:
-            row = as_index(hits[as_index(j)] & TRAITS)
-            near += (weights[row, 0] + weights[row, 1] + weights[row, 2]) / (distance * distance)
+            near += weight_of(weights, hits[as_index(j)] & TRAITS) / (distance * distance)
     return near
 
 
 @inline
-def _best_name(
-    terms: Array, hits: Array, bounds: Array, language: int, tuning: Tuning, tallies: Tallies
+def _name(
+    terms: Array,
+    lists: HitLists,
+    language: int,
+    rest: float,
+    weights: Array,
+    tuning: Tuning,
+    tallies: Tallies,
 ) -> float:
-    """How nearly the query is the whole of the title, the file's name or an anchor text."""
-    slots = 0
-    best = 0.0
+    """How nearly the query is the whole of a piece of the title, the file's name or an anchor."""
+    hits, starts, ends, _ = lists
+    names, best = 0, 0.0
     for term in range(len(terms)):
         form, last = list_in(terms, term, language)[2], -1
-        for i in range(bounds[term], bounds[term + 1]):
+        for i in range(starts[term], ends[term]):
             traits = hits[as_index(i)] & TRAITS
-            field, strength = field_of(traits), traits >> hit.STRENGTH_SHIFT
+            field = field_of(traits)
             if field > hit.URL:
                 break
+            name = 1 + (traits >> hit.STRENGTH_SHIFT) if field == hit.TITLE else 0
             if field == hit.ANCHOR:
-                slot = min(2 + (_position(hits, i) >> hit.SLOT_BITS), MOST_SLOTS - 1)
-                worth = tuning.name_anchor + (1 - tuning.name_anchor) * strength / hit.STRONGEST
-            elif field == hit.TITLE:
-                slot, worth = 0, tuning.name_title
-            elif strength == hit.FILE_NAME:
-                slot, worth = 1, tuning.name_url
-            else:
+                name = min(_FIRST_ANCHOR + (_position(hits, i) >> hit.SLOT_BITS), MOST_NAMES - 1)
+            worth, share = naming_of(weights, traits)
+            if name == last or worth == 0:
                 continue
-            if slot == last:
-                continue
-            last = slot
-            while slots <= slot:
-                tallies.named[as_index(slots)] = tallies.filled[as_index(slots)] = 0
-                slots += 1
-            likeness = _likeness(traits, form, 0, tuning)
-            tallies.named[slot] += tallies.trusted[term] * likeness
-            if terms[term, ROLE] != PAIR and is_placed(terms, term):
-                words = hit.LENGTHS[traits >> hit.LENGTH_SHIFT & 7]
-                tallies.filled[slot] += (tuning.part if traits & hit.PART else 1) / words
-            best = max(best, worth * tallies.named[slot] * min(tallies.filled[slot], 1))
-    return best
+            last = name
+            while names <= name:
+                tallies.named[as_index(names)] = tallies.filled[as_index(names)] = 0
+                names += 1
+            tallies.named[name] += tallies.earned[term] * _likeness(traits, form, 0, tuning)
+            tallies.filled[name] += share * is_placed(terms, term)
+            best = max(best, tallies.named[name] ** 2 * min(tallies.filled[name], worth))
+    return best / rest**2

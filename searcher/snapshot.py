@@ -13,7 +13,7 @@ from searcher.ranking import MOST_RESULTS, Ranked, Ranker
 from searcher.results import Hit, Results
 from searcher.signals import SIGNALS
 from searcher.snippets import LENGTH, Passages
-from searcher.terms import Analyser
+from searcher.analyser import Analyser
 
 
 class Snapshot:
@@ -22,7 +22,7 @@ class Snapshot:
         self.ranking = index.options.ranking()
         self.analyser = Analyser(index, self.ranking)
         self.matcher = Matcher(index, self.analyser)
-        self.ranker = Ranker(index, self.ranking)
+        self.ranker = Ranker(index, self.ranking, self.analyser.sites.of_document)
         # Memory views index several times faster than arrays.
         self._names, self._name_offsets = index.names.data, index.name_offsets.data
         self._flags, self._copies, self._segments, self._pages = (

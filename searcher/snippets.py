@@ -16,7 +16,7 @@ from indexer.kernels import Array, as_index, as_int, inline, kernel
 from indexer.ragged import NEWLINE
 from indexer.tokens import END, FONT, SECTION, next_token, skip_opening
 from pagestore.text import Font
-from searcher.hitlists import PLACE_SHIFT, decode
+from searcher.hitlists import PLACE_SHIFT, HitLists, decode
 from searcher.terms import BOUND, PAIR, ROLE, WEIGHT
 
 LENGTH = 220  # characters, give or take a word
@@ -41,12 +41,11 @@ class Passages:
     def __init__(self, index: Index, terms: Array, documents: Array, sections: Array) -> None:
         self._index, self._documents = index, documents.tolist()
         self._marks = np.zeros((len(documents), _SPAN + 1), np.bool_)
-        found, counters = np.empty(len(documents), np.int64), np.empty((2, len(terms) + 1), np.int32)
+        found, room = np.empty(len(documents), np.int64), 1 << 13
         tables = index.lexicon.full, index.rows, index.sections, index.section_offsets
-        room = 1 << 13
         while not _find(
-            *tables, terms, documents, sections, np.empty(room, np.int64), *counters, found, self._marks
-        ):  # fmt: skip
+            *tables, terms, documents, sections, HitLists.with_room(room, len(terms)), found, self._marks
+        ):
             room *= 8
         self._positions: list[int] = found.tolist()
         self._out = np.empty(8 * LENGTH, np.uint8)
@@ -90,27 +89,26 @@ def _find(
     terms: Array,
     documents: Array,
     sections: Array,
-    hits: Array,
-    bounds: Array,
-    cursors: Array,
+    lists: HitLists,
     found: Array,
     marks: Array,
 ) -> bool:
-    """For each result, the position of its best passage or -1. False if `hits` is too small."""
+    """For each result, the position of its best passage or -1. False if room is short."""
+    hits = lists.hits
     for result in range(len(documents)):
         document, section = documents[result], sections[result]
-        if not decode(barrels, terms, document, rows[document].language, hits, bounds):
+        if not decode(barrels, terms, document, rows[document].language, lists):
             return False
         own = starts[start_offsets[document] : start_offsets[document + 1]]
         opens = as_int(own[section - 1]) if section else 0
         closes = as_int(own[section]) if section < len(own) else 1 << POSITION_BITS
-        best = _best_window(terms, hits, bounds, cursors, opens, closes)
+        best = _best_window(terms, lists, opens, closes)
         if best < 0:
-            best = _best_window(terms, hits, bounds, cursors, 0, 1 << POSITION_BITS)
+            best = _best_window(terms, lists, 0, 1 << POSITION_BITS)
         found[result] = best
         for term in range(len(terms) if best >= 0 else 0):
             if terms[term, ROLE] != BOUND:
-                for i in range(bounds[term], bounds[term + 1]):
+                for i in range(lists.starts[term], lists.ends[term]):
                     offset = _position(hits, i) - (best - _LEAD)
                     if 0 <= offset < _SPAN and not is_fancy(hits[i]):
                         marks[result, offset] = True
@@ -125,30 +123,29 @@ def _position(hits: Array, i: int) -> int:
 
 
 @inline
-def _best_window(
-    terms: Array, hits: Array, bounds: Array, cursors: Array, opens: int, closes: int
-) -> int:
+def _best_window(terms: Array, lists: HitLists, opens: int, closes: int) -> int:
     """The visible hit that has most of the query's weight soon after it."""
+    hits, starts, ends, cursors = lists
     for term in range(len(terms)):
-        cursors[term] = bounds[term]
+        cursors[term] = starts[term]
     best, most, start = -1, 0.0, opens
     while True:
         first = closes
         for term in range(len(terms)):
             at = as_int(cursors[term])
-            while at < bounds[term + 1] and (
+            while at < ends[term] and (
                 _position(hits, at) < start or hits[as_index(at)] & FONT_BITS <= NAVIGATION
             ):
                 at += 1
             cursors[term] = at
-            if at < bounds[term + 1]:
+            if at < ends[term]:
                 first = min(first, _position(hits, at))
         if first >= closes:
             return best
         weight = 0.0
         for term in range(len(terms)):
             at = as_int(cursors[term])
-            distance = _position(hits, at) - first if at < bounds[term + 1] else _WINDOW
+            distance = _position(hits, at) - first if at < ends[term] else _WINDOW
             if distance < _WINDOW:
                 weight += terms[term, WEIGHT] * (1 - distance / (4 * _WINDOW))
         if weight > most:

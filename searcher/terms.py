@@ -1,169 +1,123 @@
-"""A query's text as terms: rows of integers that the kernels read.
+"""A query's terms as the kernels read them: one row of integers each.
 
-A row has the columns below, then one for each language of the index. That holds -1, or
-`offset of the term's list << 11 | the language's share of the weight << 3 | surface form`.
+A row has the columns below, then two for each language of the index: for the term's list in the full
+barrels and in the short. Each holds -1, or
+
+    offset of the list << 11 | the language's share of the weight << 3 | surface form
 """
 
-import re
-from collections.abc import Sequence
-from functools import lru_cache, partial
-from math import log
 from typing import NamedTuple
 
 import numpy as np
 
-from indexer.characters import UPPER, classify
-from indexer.index import Index
-from indexer.kernels import Array, as_int, inline, kernel
-from indexer.lexicon import DOCUMENTS, FORM, FULL, SHORT
-from indexer.options import Ranking
-from indexer.stems import fold
-from indexer.tokens import CHARACTER, END, is_pair, next_part, next_token
-from pagestore.text import unmarked
+from indexer.kernels import Array, as_index, as_int, inline, kernel
+from indexer.postings import read_documents
+from indexer.weights import Tuning
 
-WEIGHT, ROLE, CAPITALISED, PHRASE, LANGUAGES = range(5)
+(
+    WEIGHT,  # in UNITs
+    ROLE,
+    CAPITALISED,
+    JOINED,  # to the word before, with no space between them
+    PHRASE,  # a number shared by the terms of one required phrase, or 0
+    MINOR,  # set by `weigh`
+    SITES,  # that it names, as a set of bits
+    SITE_SHARE,  # of its weight, in UNITs, that any page of those sites earns
+    LANGUAGES,
+) = range(9)
 # Roles. A word or a bound character takes a place in the query's order. A bound character is one
 # of a pair, which is left to do the matching.
 WORD, BOUND, PART, PAIR = range(4)
 
-UNIT = 1 << 16  # a weight of 1
+MOST_TERMS = 512
+UNIT = 1 << 16
 FULL_SHARE = 255
-_REMEMBERED = 20_000  # runs of text between spaces
+
+_TYPICAL_WEIGHT = 8.0 * UNIT
 
 
-class Terms(NamedTuple):
-    full: bytes  # the rows, as int64
-    short: bytes  # the same, for the short barrels
-
-
-class Analyser:
-    """Cuts, folds and stems as the indexer did, and remembers the words that it has seen."""
-
-    def __init__(self, index: Index, ranking: Ranking) -> None:
-        self.width = LANGUAGES + len(index.languages)
-        self._index, self._ranking = index, ranking
-        # No reference to self, so that a replaced index is unmapped as soon as it is dropped.
-        self._analyse = lru_cache(_REMEMBERED)(partial(_analyse, index, ranking))
-
-    def terms(self, text: str, short: bool = False) -> Array:
-        rows = bytearray().join([self._analyse(run)[short] for run in text.split()])
-        return np.frombuffer(rows, np.int64).reshape(-1, self.width)
-
-    def whole_words(self, words: Sequence[str], short: bool = False) -> Array:
-        """A term for each word of the vocabulary, without its parts."""
-        rows = _rows(self._index, self._ranking, [(word, WORD, 0) for word in words])
-        terms: Array = rows[int(short)]
-        return terms
-
-    def highlights(self, text: str, terms: Array, document: int) -> list[tuple[int, int]]:
-        """Where the words of `terms` stand in any text of a document."""
-        column = LANGUAGES + int(self._index.rows["language"][document])
-        lists = set((terms[:, column] >> 11).tolist()) - {-1}
-        spans: list[tuple[int, int]] = []
-        for run in re.finditer(r"\S+", text):
-            found = np.frombuffer(self._analyse(run[0]).full, np.int64)[column :: self.width] >> 11
-            if lists.isdisjoint(found.tolist()):
-                continue
-            at = start = 0
-            for (word, role, _), offset in zip(cut(run[0], self._index.classes), found, strict=True):
-                if role <= BOUND:
-                    start = run[0].index(word, at)
-                    at = start + len(word)
-                span = (run.start() + start, run.start() + at)
-                if offset in lists and role != PAIR and span not in spans[-1:]:
-                    spans.append(span)
-        return spans
-
-
-def cut(text: str, classes: Array) -> list[tuple[str, int, int]]:
-    """Each term as typed, with its role and whether it starts with a capital."""
-    encoded = unmarked(text).encode()
-    spans = np.empty((2 * len(encoded), 4), np.int64)
-    count = _cut(np.frombuffer(encoded, np.uint8), classes, spans)
-    return [(encoded[i:j].decode(), role, upper) for i, j, role, upper in spans[:count].tolist()]
-
-
-def _analyse(index: Index, ranking: Ranking, run: str) -> Terms:
-    rows = _rows(index, ranking, cut(run, index.classes))
-    return Terms(rows[0].tobytes(), rows[1].tobytes())
-
-
-def _rows(index: Index, ranking: Ranking, typed: Sequence[tuple[str, int, int]]) -> Array:
-    rows = np.empty((2, len(typed), LANGUAGES + len(index.languages)), np.int64)
-    for number, (word, role, upper) in enumerate(typed):
-        share = ranking.query_part if role in (PART, BOUND) else 1.0
-        found = index.lexicon.look_up(fold(word))
-        _fill(found, len(index), share, ranking.language, role, upper, rows, number)
-    return rows
-
-
-@kernel
-def _cut(text: Array, classes: Array, spans: Array) -> int:
-    count = at = last = 0
-    before = END
-    while True:
-        gap = at
-        kind, start, at, _ = next_token(text, at, len(text), classes)
-        if kind == END:
-            return count
-        role = WORD
-        if is_pair(text, before, gap, kind, start):
-            count = _add(text, classes, spans, count, spans[last, 0], at, PAIR)
-            if kind == CHARACTER:
-                spans[last, 2] = role = BOUND
-        before, last = kind, count
-        count = _add(text, classes, spans, count, start, at, role)
-        part, end = next_part(text, start, at, classes)
-        while 0 < end - part < at - start:
-            count = _add(text, classes, spans, count, part, end, PART)
-            part, end = next_part(text, end, at, classes)
+class Query(NamedTuple):
+    terms: Array
+    weight: float  # of all terms; scores are shares of it
+    prior: float  # how much the static rank counts
+    has_phrases: bool
+    naming: int  # the term that names sites, or -1
+    sites: int
+    site_share: float  # of the whole weight, earned by being on one of them
 
 
 @inline
-def _add(
-    text: Array, classes: Array, spans: Array, count: int, start: int, end: int, role: int
-) -> int:
-    spans[count, 0], spans[count, 1], spans[count, 2] = start, end, role
-    spans[count, 3] = classify(text, start, classes)[0] == UPPER
-    return count + 1
+def weigh(terms: Array, tuning: Tuning) -> Query:
+    """Sum up the query, and mark its minor terms.
 
-
-@kernel
-def _fill(
-    found: Array,
-    pages: int,
-    share: float,
-    foreign: float,
-    role: int,
-    upper: int,
-    rows: Array,
-    number: int,
-) -> None:
-    """A word counts in full in the language that uses it most, and by up to `foreign` less."""
-    total = most = 0
-    for count in found[DOCUMENTS]:
-        total, most = total + count, max(most, count)
-    rarity = log(1 + (pages - total + 0.5) / (total + 0.5)) if total else 0.0
-    for side, barrels in enumerate((FULL, SHORT)):
-        row = rows[side, number]
-        row[WEIGHT] = int(rarity * share * UNIT) + (total > 0)
-        row[ROLE], row[CAPITALISED], row[PHRASE] = role, upper, 0
-        for language in range(found.shape[1]):
-            row[LANGUAGES + language] = -1
-            if found[barrels, language] >= 0:
-                kept = int(FULL_SHARE * (1 - foreign * (1 - found[DOCUMENTS, language] / most)))
-                row[LANGUAGES + language] = (
-                    found[barrels, language] << 11 | max(kept, 1) << 3 | found[FORM, language]
-                )
+    Those are the common words beside rarer ones, and a site's name. They have most of the hits and
+    tell pages apart least, so they are scored by their impacts alone.
+    """
+    weight, heaviest, has_phrases, naming = 1.0, 0, False, -1
+    for term in range(len(terms)):
+        weight += terms[term, WEIGHT]
+        if terms[term, PHRASE]:
+            has_phrases = True
+        elif terms[term, SITES] and naming < 0:
+            naming = term
+            continue
+        heaviest = max(heaviest, terms[term, WEIGHT])
+    if heaviest == 0:
+        naming = -1  # A site's name alone is a word like any other.
+    least = min(tuning.minor_weight * UNIT, tuning.minor_share * heaviest)
+    for term in range(len(terms)):
+        light = terms[term, WEIGHT] < least or term == naming
+        terms[term, MINOR] = light and not terms[term, PHRASE]
+    sites, share = 0, 0.0
+    if naming >= 0:
+        sites = terms[naming, SITES]
+        share = terms[naming, WEIGHT] / weight * terms[naming, SITE_SHARE] / UNIT
+    # The more a query says, the less the static rank does.
+    prior = min(_TYPICAL_WEIGHT / weight, tuning.most_prior)
+    return Query(terms, weight, prior, has_phrases, naming, sites, share)
 
 
 @inline
-def list_in(terms: Array, term: int, language: int) -> tuple[int, int, int]:
+def is_named(query: Query, site: int) -> bool:
+    return query.sites >> as_int(site) & 1 != 0
+
+
+@inline
+def languages_in(terms: Array) -> int:
+    return as_int(terms.shape[1] - LANGUAGES) >> 1
+
+
+@inline
+def list_in(terms: Array, term: int, language: int, short: bool = False) -> tuple[int, int, int]:
     """The offset of a term's list (-1 if none), the language's share, and the surface form."""
-    entry = as_int(terms[term, LANGUAGES + language])
+    entry = as_int(terms[as_index(term), as_index(LANGUAGES + 2 * language + short)])
     return entry >> 11, entry >> 3 & 0xFF, entry & 7
+
+
+def in_short_barrels(terms: Array) -> Array:
+    """The same terms, for kernels that are given the short barrels in place of the full."""
+    swapped = terms.copy()
+    swapped[:, LANGUAGES::2] = terms[:, LANGUAGES + 1 :: 2]
+    return swapped
 
 
 @inline
 def is_placed(terms: Array, term: int) -> bool:
-    return bool(terms[term, ROLE] <= BOUND)
+    return bool(terms[as_index(term), ROLE] <= BOUND)
+
+
+def having_any(barrels: Array, terms: Array, documents: int) -> Array:
+    """A mask of the documents that have any of the terms."""
+    mask = np.zeros(documents, np.bool_)
+    _mark(barrels, terms, np.empty(documents, np.int32), mask)
+    return mask
+
+
+@kernel
+def _mark(barrels: Array, terms: Array, documents: Array, mask: Array) -> None:
+    for term in range(len(terms)):
+        for language in range(languages_in(terms)):
+            start = list_in(terms, term, language)[0]
+            if start >= 0:
+                for i in range(read_documents(barrels, start, documents, 0)):
+                    mask[as_index(documents[i])] = True

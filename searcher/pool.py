@@ -1,0 +1,79 @@
+"""The scored candidates of one query, and the order in which they become results."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from indexer.kernels import Array, as_index, inline
+from indexer.weights import Tuning
+from searcher.signals import SIGNALS
+
+GROUP = 10  # results are settled in tens, and sorted within each
+RESULT = np.dtype(
+    [
+        ("document", "i4"),
+        ("section", "i4"),
+        ("host", "i8"),  # -1 if the host cannot crowd: it is the only one, or the query names it
+        ("key", "u8"),
+        ("score", "f8"),
+        ("crowding", "f8"),  # what the score lost to earlier results from its host
+        ("signals", "f8", len(SIGNALS)),
+    ]
+)
+
+_UNCROWDED = 4  # results from one host before the next loses anything
+_RAMP = 3  # further results over which the loss grows to its full size
+
+
+class Pool(NamedTuple):
+    results: Array
+    waiting: Array
+    shown: Array  # per host: its results so far
+
+
+@inline
+def standing(pool: Pool, entry: Any, tuning: Tuning) -> float:
+    """The score that a candidate would have as the next result."""
+    shown = pool.shown[entry.host] if entry.host >= 0 else 0
+    crowd = min(max(shown - _UNCROWDED + 1, 0), _RAMP)
+    score: float = entry.score * (1 - tuning.crowding * crowd * (1 / _RAMP))
+    return score
+
+
+@inline
+def is_before(score: float, key: int, other_score: float, other_key: int) -> bool:
+    """Ties go by the URL's checksum, which unlike the docID is the same in every build."""
+    return score > other_score or (score == other_score and key < other_key)
+
+
+@inline
+def best_waiting(pool: Pool, waiting: int, tuning: Tuning) -> tuple[int, float]:
+    best, most = 0, -1.0
+    for i in range(waiting):
+        entry = pool.waiting[as_index(i)]
+        if entry.score >= most:
+            score = standing(pool, entry, tuning)
+            if is_before(score, entry.key, most, pool.waiting[best].key):
+                best, most = i, score
+    return best, most
+
+
+@inline
+def settle(pool: Pool, settled: int, waiting: int, best: int, score: float) -> None:
+    """Move a waiting candidate into the results, with its `standing` as its score."""
+    entry, results = pool.waiting[best], pool.results
+    entry.crowding, entry.score = score - entry.score, score
+    if entry.host >= 0:
+        pool.shown[entry.host] += 1
+    at = settled
+    while at % GROUP and is_before(score, entry.key, results[at - 1].score, results[at - 1].key):
+        results[at] = results[at - 1]
+        at -= 1
+    results[at] = pool.waiting[best]
+    pool.waiting[best] = pool.waiting[waiting - 1]
+
+
+@inline
+def forget_hosts(pool: Pool, settled: int) -> None:
+    for i in range(settled):
+        pool.shown[max(pool.results[i].host, 0)] = 0

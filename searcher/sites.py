@@ -1,0 +1,59 @@
+"""Words that name a site, on an index of several.
+
+In "postgres data types" the first word says where to look. Every page of that site is about it,
+whether or not it says so, and saying it often makes no page a better answer.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from math import log
+
+import numpy as np
+
+from indexer.index import Index
+from indexer.kernels import Array
+
+MOST_SITES = 63  # the largest; a set of them is one integer
+_SMALLEST = 20  # pages
+_TITLES_READ = 12
+_COMMON = 0.25  # the least share of a site's pages that have its name somewhere
+
+
+class Sites:
+    """A site's name is in its host name, its front page's title, or many of its titles."""
+
+    def __init__(self, index: Index, stems: Callable[[str], Iterable[str]]) -> None:
+        hosts = index.rows["host"]
+        sizes = np.bincount(hosts, minlength=len(index.hosts))
+        largest = np.argsort(-sizes, kind="stable")[: MOST_SITES * (len(sizes) > 1)]
+        largest = largest[sizes[largest] >= _SMALLEST]
+        numbers = np.full(len(sizes), MOST_SITES, np.uint8)
+        numbers[largest] = np.arange(len(largest))
+        self.of_document = numbers[hosts]
+        self._sizes = sizes[largest]
+        self._named: dict[str, list[int]] = {}
+        for number, host in enumerate(largest):
+            pages = np.flatnonzero(self.of_document == number)
+            # Checksums choose the same sample whatever order the pages were crawled in.
+            sample = pages[np.argpartition(index.rows["key"][pages], _TITLES_READ)[:_TITLES_READ]]
+            counts = Counter(s for page in sample for s in set(stems(index.name(page)[1])))
+            front = pages[np.argmax(index.rows["trust"][pages])]
+            names = {stem for stem, count in counts.items() if count * 3 >= _TITLES_READ}
+            for name in names.union(stems(f"{index.hosts[host]} {index.name(front)[1]}")):
+                if name.isalpha():
+                    self._named.setdefault(name, []).append(number)
+
+    def named_by(self, stem: str, having: Callable[[], Array]) -> tuple[int, float]:
+        """The sites as a set of bits, and the share of the word's information that they explain.
+
+        `having` gives the mask of the documents that have the word.
+        """
+        if stem not in self._named:
+            return 0, 0.0
+        counts = np.bincount(self.of_document[having()], minlength=MOST_SITES + 1)
+        sites = [site for site in self._named[stem] if counts[site] >= _COMMON * self._sizes[site]]
+        anywhere = counts.sum() / len(self.of_document)
+        there = counts[sites].sum() / max(self._sizes[sites].sum(), 1)
+        if there <= anywhere:
+            return 0, 0.0
+        return sum(1 << site for site in sites), log(there / anywhere) / -log(anywhere)
