@@ -1,22 +1,22 @@
 """What a page says about itself."""
 
 import re
-from contextlib import suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 
 from scrapy.http import Response
 from selectolax.lexbor import LexborNode
 
+from crawler.readers.dates import parse_date
 from crawler.readers.document import Document
 from crawler.readers.html.elements import Elements
 from crawler.readers.html.marks import visible
+from crawler.readers.language import primary_subtag, served_language
 from pagestore.text import one_line
 from pagestore.urls import normalise, resolve
 
 FIELD_CHARACTERS = 1000
 REDIRECT_SECONDS = 10  # a page that stays longer before it refreshes is there to be read
 
+_WRAPPERS = 64  # that are measured, which bounds the cost where they nest
 _DESCRIPTIONS = ("description", "og:description", "dc.description", "twitter:description")
 _KEYWORDS = ("keywords", "citation_keywords", "dc.subject", "article:tag")
 _AUTHORS = ("citation_author", "author", "dc.creator")
@@ -28,7 +28,6 @@ _DATES = (
 )
 _DRAWINGS = ("svg", "g", "symbol", "path", "a", "use", "defs", "rect", "circle", "polygon", "text")
 _FEEDS = ("application/rss+xml", "application/atom+xml")
-_LANGUAGE = re.compile(r"\s*([a-z]{2,3})(?![a-z])")
 _REFRESH = re.compile(r"\s*+([\d.]++)\s*+[;,]?\s*+(?:url\s*=\s*)?(['\"]?)(.*)", re.I | re.S | re.A)
 _DIRECTIVE = re.compile(r"[\w-]+(?:\s*:\s*[^\s,;]+)?")
 
@@ -42,17 +41,16 @@ def read_head(root: LexborNode, elements: Elements, response: Response, agent: s
     base = resolve(meta["<base>"][0], url) if "<base>" in meta else None
     if not base or base.startswith(("data:", "javascript:")):
         base = url
-    declared = root.attrs.get("lang") or root.attrs.get("xml:lang") or _field(meta, _LANGUAGES)
-    header = (response.headers.get(b"Content-Language") or b"").decode("latin-1")
-    language = _LANGUAGE.match((declared or header).lower())
+    declared = _language(root) or _wrapper_language(root) or _field(meta, _LANGUAGES)
+    dates = (parse_date(meta[name][0]) for name in _DATES if name in meta)
     document = Document(
         base=base,
         title=_field(meta, ("<title>", "og:title")),
         description=_field(meta, _DESCRIPTIONS),
         keywords=_field(meta, _KEYWORDS, ", "),
         authors=_field(meta, _AUTHORS, "; "),
-        language=language[1] if language else "",
-        date=next(filter(None, (_date(meta[name][0]) for name in _DATES if name in meta)), None),
+        language=primary_subtag(declared) or served_language(response),
+        date=next(filter(None, dates), None),
         canonical=next(iter(_urls(meta.get("<canonical>", []), base)), ""),
         robots=_directives(meta.get("robots", []) + meta.get(agent.lower(), [])),
         feeds=_urls(meta.get("<feed>", []), base),
@@ -67,6 +65,20 @@ def read_head(root: LexborNode, elements: Elements, response: Response, agent: s
         else:
             document.links.append((target, "", 0))
     return document
+
+
+def _language(node: LexborNode) -> str:
+    return node.attrs.get("lang") or node.attrs.get("xml:lang") or ""
+
+
+def _wrapper_language(root: LexborNode) -> str:
+    """That of an element which holds most of the page, and so is no quotation or menu entry."""
+    if declaring := root.css(r"[lang], [xml\:lang]")[:_WRAPPERS]:
+        size, wrapper = max((len(node.text()), -at) for at, node in enumerate(declaring))
+        unseen = sum(len(node.text()) for node in root.css("script, style"))
+        if 2 * size > len(root.text()) - unseen:
+            return _language(declaring[-wrapper])
+    return ""
 
 
 def _gather(nodes: list[LexborNode]) -> Meta:
@@ -115,14 +127,6 @@ def _field(meta: Meta, names: tuple[str, ...], separator: str = "") -> str:
 
 def _urls(references: list[str], base: str) -> list[str]:
     return list(dict.fromkeys(filter(None, (normalise(href, base) for href in references))))
-
-
-def _date(text: str) -> float | None:
-    for parse in (datetime.fromisoformat, parsedate_to_datetime):
-        with suppress(ValueError, OverflowError):
-            moment = parse(text.strip().replace("/", "-"))
-            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    return None
 
 
 def _directives(values: list[str]) -> frozenset[str]:
