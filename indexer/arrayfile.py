@@ -91,6 +91,10 @@ class ArrayWriter:
             _Contents(self._path.suffix, VERSION, self._arrays, self.notes, checksums)
         )
         self._file.write(contents + _FOOTER.pack(len(contents), xxh3_64_intdigest(contents), _MAGIC))
+        self.flush()
+
+    def flush(self) -> None:
+        """Done now and then, it leaves less to wait for at the end."""
         self._file.flush()
         if self._durable:
             os.fsync(self._file.fileno())

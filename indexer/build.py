@@ -67,8 +67,7 @@ def build_index(
         raise FirkinError(f"{folder.root} holds no pages. Run `firkin crawl URL` first.")
     with folder.lock("index"):
         compile_kernels()
-        # Both are done before any fork, so once for all workers.
-        character_classes()
+        character_classes()  # before any fork, so once for all workers
         held_keys = hash_rows(Ragged.of([f"{text}\n".encode() for text in held_out]))
         workers = options.index_workers or core_count()
         pool = executor or local_workers(workers)

@@ -14,6 +14,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 from xxhash import xxh3_64_hexdigest
@@ -33,14 +34,25 @@ _OWN_IMPORT = re.compile(r"^from (indexer|searcher|pagestore)(?:\.| import )(\w+
 _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    """Numba readies its whole compiler before it loads anything, which takes longer than importing
+    it. Kernels that are already compiled and use none of its runtime have no need of that.
+    """
+
+    def load_overload(self, signature: object, context: object) -> object:
+        return self._load_overload(signature, context)
+
+
 def kernel(function: _F) -> _F:
     """Compile a function that Python calls."""
+    dispatcher = numba.njit(**_OPTIONS)(function)
     # Numba reads the folder once, here; restoring it leaves the host program's kernels alone.
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_cache_folder(function.__module__))
     try:
-        return cast(_F, numba.njit(cache=True, **_OPTIONS)(function))
+        dispatcher._cache = _KernelCache(function)
     finally:
         numba.config.CACHE_DIR = usual
+    return cast(_F, dispatcher)
 
 
 def inline(function: _F) -> _F:

@@ -78,6 +78,7 @@ def write_barrels(index: Path, barrels: Iterable[Path]) -> int:
                 lists = Ragged.read(file, name)
                 out.add(lists=lists.values)
                 sizes[name].append(lists.lengths)
+            full.flush()
             # Copies, so that the barrel's file can go.
             keys.append(file["keys"].copy())
             counts.append(file["spelling_counts"].copy())

@@ -96,7 +96,8 @@ class _Output(NamedTuple):
 def scan(text: Array, runs: Runs, languages: Array, sketch: bool) -> Scan:
     """`languages` holds a small number for each page."""
     pages = len(languages)
-    room, capacity = len(text) // 4 + 2 * _ROOM, len(text) // 160 + 2 * _ROOM
+    # Room that is never touched costs nothing, but a roomy table costs cache misses.
+    room, capacity = len(text) // 2 + 2 * _ROOM, len(text) // 160 + min(len(text), 1 << 15) + 2 * _ROOM
     while True:
         words = Words(*np.empty((3, capacity), np.int64))
         parts = np.empty(2 * capacity, np.int64)
@@ -190,8 +191,10 @@ def _scan(
                 _enter_parts(text, start, at, language, classes, lexicon, slot)
             entry = as_int(table[as_index(slot + 1)])
             count = _emit(hit_words, hits, count, entry, hit)
-            for part in range(entry >> 36, (entry >> 36) + (entry >> 28 & 0xFF)):
-                count = _emit(hit_words, hits, count, lexicon.parts[part], hit | PART)
+            # A part of a word in a menu would weigh next to nothing.
+            if traits & FONT_BITS > NAVIGATION:
+                for part in range(entry >> 36, (entry >> 36) + (entry >> 28 & 0xFF)):
+                    count = _emit(hit_words, hits, count, lexicon.parts[part], hit | PART)
             if field == TITLE or (not is_fancy(traits) and traits & FONT_BITS > NAVIGATION):
                 content += 1
                 shingle = add_shingle(out.sketches, page, shingle, state)

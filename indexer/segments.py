@@ -34,7 +34,8 @@ _PHRASES = [
 ]
 # Between the pieces of a title such as "Hang gliding | Sports | Example".
 _TITLE_BREAK = re.compile(r" [-–—|·•»(/] ?|: ")
-_PAGE_ENDINGS = re.compile(r"(?:/(?:index|default))?\.(?:[xs]?html?|php|aspx?|jsp)$|/$", re.I)
+_PAGE_ENDINGS = {"html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "jsp"}
+_FOLDER_PAGES = {"", "index", "default"}
 
 
 def cache_name(segment: Path, default_language: str) -> str:
@@ -91,11 +92,15 @@ def _phrases(page: Page) -> str:
     """A line for each kind of fancy hit that a page has of its own."""
     if page.kind != Kind.CONTENT:
         return "\n" * len(_PHRASES)
-    host, slash, path = page.url.partition("://")[2].partition("/")
+    host, _, path = page.url.partition("://")[2].partition("/")
     host = host.partition(":")[0].removeprefix("www.").replace(".", " ")
     if host[-1:].isdigit() or host[:1] == "[":
         host = ""  # An address is no name.
-    folders, _, name = _PAGE_ENDINGS.sub("", unquote(slash + path)).rpartition("/")
+    folders, _, name = unquote(path).rpartition("/")
+    stem, dot, ending = name.rpartition(".")
+    name = stem if dot and ending in _PAGE_ENDINGS else name
+    if name in _FOLDER_PAGES:
+        folders, _, name = folders.rpartition("/")
     credits = page.authors
     if page.fields:
         credits = " ".join([credits, *(value for _, value in field_values(page.fields))])

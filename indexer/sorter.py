@@ -162,6 +162,7 @@ def _merge(
                         break
                     at, end, record = runs.starts[run], runs.ends[run], runs.firsts[run]
                     run += 1
+                    continue  # A term that only ever was a part in a menu has no hits.
                 record, start, fancy_end, at, sums = _read_posting(hits, at, record, weights)
                 document = record_ids[as_index(record)]
             target = anchored.documents[as_index(credited)] if credited < anchors else -1

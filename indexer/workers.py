@@ -1,5 +1,6 @@
 """The processes that run a build's tasks on this machine."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -21,6 +22,7 @@ def local_workers(count: int) -> Executor:
 
 def _follow_parent() -> None:
     """Leave Ctrl-C to the parent, and end with it, so that no orphan holds the index lock."""
+    gc.freeze()  # Collections would touch, and so copy, all that the fork inherited.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_after_parent, daemon=True).start()
 
