@@ -11,7 +11,12 @@ def show_results(results: Results, offset: int) -> None:
         for line in _details(hit):
             show(f"    {line}")
         show()
+    for name, counts in (results.facets or {}).items():
+        if counts:
+            show("  ".join(f"{name}:{value} ({number:,})" for value, number in counts.items()))
     say(f"{count(results)} for {results.query!r}.")
+    if results.suggestion:
+        say(f"Did you mean: {results.suggestion}")
 
 
 def _details(hit: Hit) -> list[str]:
@@ -23,6 +28,8 @@ def _details(hit: Hit) -> list[str]:
         )
     if hit.thin:
         lines.append(styled(THIN_NOTE, Style.DIM))
+    if hit.copies:
+        lines.append(styled(f"{hit.copies:,} more like it: search for copies:{hit.url}", Style.DIM))
     if hit.explanation is not None:
         signals = " + ".join(f"{name} {part:.3f}" for name, part in hit.explanation.items())
         lines.append(styled(f"score {hit.score:.3f} = {signals}", Style.DIM))

@@ -14,7 +14,7 @@ from indexer.options import IndexOptions
 from indexer.pagerank import Graph
 from indexer.publish import DOCUMENTS, FULL_BARRELS, LEXICON, LINKS, SHORT_BARRELS, text_file
 from indexer.ragged import Ragged
-from indexer.texts import Texts
+from indexer.texts import Extras, Texts
 from indexer.vocabulary import Vocabulary
 from pagestore.urls import url_key
 
@@ -48,7 +48,8 @@ class Index:
             ArrayFile(path / SHORT_BARRELS),
             self.languages,
         )
-        self.texts = lru_cache(_OPEN_TEXTS)(partial(_open_texts, path))
+        self._segments, self._pages = self.rows["segment"].data, self.rows["page"].data
+        self._texts = lru_cache(_OPEN_TEXTS)(partial(_open_texts, path))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -77,9 +78,17 @@ class Index:
         url, title, _ = str(self.names[start:end].data, "utf-8").split("\0")
         return url, title
 
+    def texts_of(self, document: int) -> tuple[Texts, int]:
+        """The file that has a document's text, and its number there."""
+        return self._texts(self._segments[document]), self._pages[document]
+
     def marked_text(self, document: int) -> str:
-        row = self.rows[document]
-        return self.texts(int(row["segment"])).marked_text(int(row["page"]))
+        texts, page = self.texts_of(document)
+        return texts.marked_text(page)
+
+    def extras(self, document: int) -> Extras:
+        texts, page = self.texts_of(document)
+        return texts.extras(page)
 
     def labelled(self, key: int) -> Array:
         """The documents with a label, in order."""
@@ -94,12 +103,13 @@ class Index:
         links = np.flatnonzero(self.graph.sources >> 1 == document)
         return self.graph.offsets.searchsorted(links, "right") - 1
 
-    def anchors(self, document: int) -> list[tuple[str, int]]:
+    def anchors(self, document: int, most: int | None = None) -> list[tuple[str, int]]:
         """What other pages call a document, and how many say so, commonest first."""
         first, end = self._links.part("anchor_counts_offsets", document, document + 2).tolist()
         texts = Ragged.read(self._links, "anchor_texts", first, end).values.tobytes().decode()
         counts = self._links.part("anchor_counts", first, end).tolist()
-        return sorted(zip(texts.split("\n"), counts, strict=False), key=lambda a: (-a[1], a[0]))
+        pairs = zip(texts.split("\n"), counts, strict=False)
+        return sorted(pairs, key=lambda pair: (-pair[1], pair[0]))[:most]
 
 
 def _open_texts(index: Path, segment: int) -> Texts:

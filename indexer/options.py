@@ -52,8 +52,8 @@ class Ranking(Struct, frozen=True):
     minor_weight: float = 1.5
     minor_share: float = 0.35
     mother: float = 0.05
-    least: float = 100
-    slack: float = 1
+    least: float = 30
+    slack: float = 0.85
 
 
 _SHARES = ("length", "language", "part", "inflection", "site", "crowding")
@@ -65,12 +65,18 @@ class IndexOptions(Struct, frozen=True):
     default_language: str = "en"  # of pages that declare none
     index_workers: int = 0  # 0: one per core
     ranking_weights: dict[str, float] = field(default_factory=dict)  # changes to `Ranking`
+    pin: dict[str, list[str]] = field(default_factory=dict)  # by query, the URLs that come first
+    # These two name a host, a folder with its final slash, or one page.
+    boost: dict[str, float] = field(default_factory=dict)
+    ban: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[a-z]{2,3}", self.default_language):
             raise FirkinError("DEFAULT_LANGUAGE must be a code in lower case, such as en or de.")
         if self.index_workers < 0:
             raise FirkinError("INDEX_WORKERS must be 0 (one for each core) or more.")
+        if not all(-10 <= amount <= 10 for amount in self.boost.values()):
+            raise FirkinError("Each BOOST must be from -10 to 10. Try 0.2 first.")
         for name, weight in self.ranking_weights.items():
             if name not in Ranking.__struct_fields__:
                 known = ", ".join(Ranking.__struct_fields__)

@@ -1,6 +1,5 @@
 """The map step: one repository segment into its forward barrels, kept in the build cache."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import unquote
@@ -20,6 +19,7 @@ from indexer.links import write_links
 from indexer.ragged import Ragged
 from indexer.scanner import Runs, Scan, scan
 from indexer.texts import write_texts
+from indexer.tokens import TITLE_BREAK
 from pagestore.errors import DamagedError, VersionError
 from pagestore.page import Kind, Page
 from pagestore.pagefile import read_pages
@@ -32,8 +32,6 @@ _PHRASES = [
     *(hits.fancy_traits(hits.URL, role) for role in (hits.HOST, hits.FOLDERS, hits.FILE_NAME)),
     *(hits.fancy_traits(hits.META, role) for role in (hits.KEYWORDS, hits.DESCRIPTION, hits.CREDITS)),
 ]
-# Between the pieces of a title such as "Hang gliding | Sports | Example".
-_TITLE_BREAK = re.compile(r" [-–—|·•»(/] ?|: ")
 _PAGE_ENDINGS = {"html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "jsp"}
 _FOLDER_PAGES = {"", "index", "default"}
 
@@ -107,7 +105,7 @@ def _phrases(page: Page) -> str:
     lines = [page.title, host, folders, name, page.keywords, page.description, credits]
     if not "".join(lines).isprintable():
         lines = list(map(one_line, lines))
-    lines[0] = _TITLE_BREAK.sub(Font.PLAIN.mark, lines[0])
+    lines[0] = TITLE_BREAK.sub(Font.PLAIN.mark, lines[0])
     return "\n".join(lines) + "\n"
 
 

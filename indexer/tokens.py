@@ -7,6 +7,8 @@ Each word takes one position. Two more kinds of term share a word's position:
   are characters of a script without spaces.
 """
 
+import re
+
 from indexer.characters import (
     COMBINING,
     CONTROL,
@@ -24,6 +26,8 @@ from indexer.ragged import NEWLINE
 
 END, FONT, SECTION, WORD, CHARACTER = range(5)
 LONGEST_WORD = 128  # bytes; a longer one is cut into several
+# Between the pieces of a title such as "Hang gliding | Sports | Example".
+TITLE_BREAK = re.compile(r" [-–—|·•»(/] ?|: ")
 
 _SECTION_MARK, _BLOCK_OPENS = 0x0E, 0x0F
 _PLUS, _SHARP, _DOT, _COLON = b"+#.:"

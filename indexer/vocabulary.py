@@ -26,7 +26,7 @@ def _prefixes(text: Array, offsets: Array, prefixes: Array) -> None:
     for word in range(len(prefixes)):
         prefix = as_hash(0)
         for at in range(offsets[word], offsets[word] + _SORTED):
-            byte = byte_at(text, at) if at < offsets[word + 1] - 1 else 0
+            byte = byte_at(text, at) if at < offsets[word + 1] else 0
             prefix = prefix << as_hash(8) | as_hash(byte)
         prefixes[word] = prefix
 
@@ -38,23 +38,33 @@ class Vocabulary:
         self.text = file["words"]  # each word is ended by a line feed
         self.offsets = file["words_offsets"]
         self.counts = file["word_counts"]
+        self._text, self._offsets = self.text.data, self.offsets.data  # quicker to index
 
     def __getitem__(self, word: int) -> str:
-        return self._bytes(word).decode()
+        return self._bytes(word)[:-1].decode()
 
     def _bytes(self, word: int) -> bytes:
-        return self.text[self.offsets[word] : self.offsets[word + 1] - 1].tobytes()
+        return self._text[self._offsets[word] : self._offsets[word + 1]].tobytes()
+
+    def has(self, word: str) -> bool:
+        return len(self._starting_with(word.encode() + b"\n")) > 0
 
     def starting_with(self, prefix: str, most: int) -> list[str]:
         """The commonest words with a folded prefix, commonest first."""
-        start, numbers = prefix.encode(), range(len(self.counts))
-        head = start[:_SORTED]
-        first = bisect_left(numbers, head, key=lambda word: self._bytes(word)[: len(head)])
-        end = bisect_right(numbers, head, first, key=lambda word: self._bytes(word)[: len(head)])
-        found = np.arange(first, end)
-        for i in range(_SORTED, len(start)):
-            found = found[self.text[self.offsets[found] + i] == start[i]]
+        found = self._starting_with(prefix.encode())
         if len(found) > most:
             found = found[self.counts[found] >= np.partition(self.counts[found], -most)[-most]]
         found = found[np.argsort(-self.counts[found].astype(np.int64), kind="stable")[:most]]
         return list(dict.fromkeys(map(self.__getitem__, found.tolist())))
+
+    def _starting_with(self, start: bytes) -> Array:
+        head, numbers = start[:_SORTED], range(len(self.counts))
+
+        def head_of(word: int) -> bytes:
+            return self._bytes(word)[: len(head)]
+
+        first = bisect_left(numbers, head, key=head_of)
+        found = np.arange(first, bisect_right(numbers, head, first, key=head_of))
+        for i in range(_SORTED, len(start)):
+            found = found[self.text[self.offsets[found] + i] == start[i]]
+        return found

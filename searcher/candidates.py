@@ -16,6 +16,7 @@ MOST_CONDITIONS = 127
 
 _WIDE = 64
 _MET = 1 << 24  # added for each condition that a document meets
+_MOST_LIFT = 12.0
 _LARGEST = (1 << 25) - 1
 
 
@@ -37,6 +38,7 @@ def find_candidates(
     query: Query,
     allowed: Array,
     suffices: bool,
+    lift: Array,
     sites: Array,
     static: Array,
     tree: Array,
@@ -66,6 +68,8 @@ def find_candidates(
             _add_term(barrels, query, term, required * _MET, scores)
     for i in range(len(allowed)):
         scores[as_index(i)] += allowed[as_index(i)] * (_MET + suffices)
+    for i in range(len(lift)):
+        scores[as_index(i)] += int(np.ceil(min(lift[as_index(i)], _MOST_LIFT) * SCALE))
     return _build_tree(tree, query, sites, static, conditions)
 
 

@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Callable
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from indexer.generations import current_generation
 from indexer.index import Index
 from indexer.kernels import first_compile
 from pagestore.errors import DamagedError
 from pagestore.folder import DataFolder
+from searcher.cached import CachedPage
 from searcher.results import Results
-from searcher.snapshot import Snapshot
+from searcher.snapshot import Order, Snapshot
 
 _T = TypeVar("_T")
 
@@ -33,11 +34,22 @@ class Searcher:
         offset: int = 0,
         snippets: bool = True,
         explain: bool = False,
-        sort: Literal["relevance", "date", "authority"] = "relevance",
+        sort: Order = "relevance",
         facets: bool = False,
+        suggest: bool = False,
     ) -> Results:
         """Raises QueryError if the query is empty or past a limit."""
-        return self.using(lambda s: s.search(query, limit, offset, snippets, explain, sort, facets))
+        return self.using(
+            lambda live: live.search(query, limit, offset, snippets, explain, sort, facets, suggest)
+        )
+
+    def complete(self, typed: str, limit: int = 8) -> list[str]:
+        """Queries that begin as `typed` does, or names that hold it."""
+        return self.using(lambda live: live.complete(typed, limit))
+
+    def cached(self, url: str, query: str = "") -> CachedPage | None:
+        """A page's stored text with the query's words marked, if it may be shown."""
+        return self.using(lambda live: live.cached(url, query))
 
     @property
     def pages(self) -> int:

@@ -4,6 +4,7 @@ Plain words are optional: a page needs just one, and scores more for each. Phras
 filters are conditions. Once a query says AND or OR, its plain words are conditions too.
 """
 
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -29,13 +30,17 @@ class Plan(NamedTuple):
     terms: Array
     allowed: Array | None = None  # a mask over docIDs
     suffices: bool = False  # an allowed document matches even with none of the terms
-    lift: Array | None = None  # added to the static rank
+    lift: Array | None = None  # added to the score; a lifted document needs none of the terms
     collapse: bool = True
+
+    def lifted(self, lift: Array) -> "Plan":
+        return self._replace(lift=lift if self.lift is None else self.lift + lift)
 
 
 class Matcher:
     def __init__(self, index: Index, analyser: Analyser) -> None:
         self._index, self._analyser = index, analyser
+        self._related = lru_cache(2)(partial(_related, index))
 
     def plan(self, tree: Node) -> Plan:
         if type(tree) is Text and tree.field == ANY_FIELD:
@@ -43,6 +48,8 @@ class Matcher:
         everything = _all_nodes(tree)
         if sum(isinstance(node, Prefix) for node in everything) > MOST_PREFIXES:
             raise QueryError(f"The query has too many wildcards: the limit is {MOST_PREFIXES}.")
+        if sum(isinstance(node, Filter) and node.name == "related" for node in everything) > 1:
+            raise QueryError("A query can have only one related: filter.")
         strict = any(isinstance(node, Group) and node.operator for node in wanted(tree))
         # A phrase that is simply required is left to the ranking, which tests only the best pages.
         clauses = [tree] if strict else _side_by_side(tree)
@@ -58,17 +65,18 @@ class Matcher:
             elif isinstance(node, Prefix):
                 parts.append(self._completion_terms(node))
         filters = [node for node in wanted(tree) if isinstance(node, Filter)]
-        related = [self._related(node.value) for node in filters if node.name == "related"]
         allowed = self._select(Group("AND", conditions))
         needs_words = any(len(self._analyser.terms(node.text)) for node in loose)
         only_exclusions = all(isinstance(node, Not) for node in conditions)
-        return Plan(
+        plan = Plan(
             _within_limits(np.concatenate(parts)),
             allowed,
             suffices=not needs_words and not only_exclusions,
-            lift=np.sum(related, axis=0, dtype=np.float32) if related else None,
             collapse=not any(node.name == "copies" for node in filters),
         )
+        if addresses := [node.value for node in filters if node.name == "related"]:
+            return plan.lifted(self._related(addresses[0]) * self.matches(plan))
+        return plan
 
     def matches(self, plan: Plan) -> Array:
         """Every match as a mask, copies and banned pages included."""
@@ -77,6 +85,8 @@ class Matcher:
             mask = plan.allowed.copy()
         else:
             mask = self._having(terms[(terms[:, ROLE] != BOUND) | (terms[:, PHRASE] > 0)], barrels)
+        if plan.lift is not None:
+            mask |= plan.lift > 0
         if plan.allowed is not None:
             mask &= plan.allowed
         if terms[:, PHRASE].any():
@@ -103,11 +113,6 @@ class Matcher:
             terms[:, WEIGHT] = terms[:, WEIGHT].min() / len(terms) ** 0.5 + 1
             terms[:, ROLE] = PART
         return terms
-
-    def _related(self, address: str) -> Array:
-        from searcher.authority import related_to
-
-        return related_to(self._index, find_page(self._index, address))
 
     def _select(self, node: Node) -> Array | None:
         """None for a node that asks nothing, such as mere punctuation."""
@@ -159,6 +164,12 @@ class Matcher:
         while not _keep(barrels, terms, field, rows, HitLists.with_room(room, len(terms)), mask):
             room *= 8
         return mask
+
+
+def _related(index: Index, address: str) -> Array:
+    from searcher.authority import related_to  # NetworkX is slow to import.
+
+    return related_to(index, find_page(index, address))
 
 
 def _within_limits(terms: Array) -> Array:

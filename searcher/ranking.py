@@ -13,7 +13,6 @@ import numpy as np
 from indexer.index import Index
 from indexer.kernels import Array, as_int, inline, kernel
 from indexer.options import Ranking
-from indexer.ragged import frozen
 from indexer.weights import hit_weights, make_tuning
 from searcher.candidates import SCALE, count_repeats, find_candidates, take_best, tree_size
 from searcher.hitlists import HitLists, decode_ranked, has_phrases
@@ -36,6 +35,7 @@ MOST_RESULTS = 1000
 _COUNTED = 100  # a query with phrases counts its matches at least this far
 _MOST_DRAWN, _MORE_PER_RESULT = 300, 6  # to settle the first result, and each after it
 _NO_MASK = np.zeros(0, np.bool_)
+_NO_LIFT = np.zeros(0, np.float32)
 
 
 class Ranked(NamedTuple):
@@ -61,13 +61,13 @@ class _Scratch(threading.local):
 
 
 class Ranker:
-    def __init__(self, index: Index, ranking: Ranking, sites: Array) -> None:
-        self._static = index.static
+    def __init__(self, index: Index, ranking: Ranking, static: Array, sites: Array) -> None:
         self._scratch = _Scratch(len(index), len(index.hosts))
         self._tables = (
             index.lexicon.full,
             index.lexicon.short,
             index.rows,
+            static,
             sites,
             index.copied,
             index.sections,
@@ -78,13 +78,12 @@ class Ranker:
 
     def rank(self, plan: Plan, offset: int, limit: int) -> Ranked:
         terms, allowed, suffices, lift, collapse = plan
-        scratch, end, static = self._scratch.arrays, offset + limit, self._static
-        if lift is not None:
-            static = frozen(np.where(static < 0, static, static + lift))
+        scratch, end = self._scratch.arrays, offset + limit
+        lift = _NO_LIFT if lift is None else lift
         mask = _NO_MASK if allowed is None else allowed
         while True:
             found, total, exact, prior = _rank(
-                *self._tables, *scratch, static, terms, mask, suffices, collapse, end
+                *self._tables, *scratch, terms, mask, suffices, lift, collapse, end
             )
             if found >= 0:
                 return Ranked(scratch[-1][offset : min(found, end)], total, exact, prior)
@@ -96,6 +95,7 @@ def _rank(
     full: Array,
     short: Array,
     rows: Array,
+    static: Array,
     sites: Array,
     copied: Array,
     starts: Array,
@@ -109,10 +109,10 @@ def _rank(
     counters: Array,
     floats: Array,
     records: Array,
-    static: Array,
     terms: Array,
     allowed: Array,
     suffices: bool,
+    lift: Array,
     collapse: bool,
     count: int,
 ) -> tuple[int, int, bool, float]:
@@ -122,7 +122,7 @@ def _rank(
     pool = Pool(records[:MOST_RESULTS], records[MOST_RESULTS:], marks[len(rows) : -1])
     seen, stamp = marks[: len(rows)], _next_stamp(marks)
     query = weigh(terms, tuning)
-    total = find_candidates(full, query, allowed, suffices, sites, static, tree, minor)
+    total = find_candidates(full, query, allowed, suffices, lift, sites, static, tree, minor)
     total -= count_repeats(tree, copied) if collapse else 0
 
     wanted = (count + GROUP - 1) // GROUP * GROUP
@@ -155,6 +155,7 @@ def _rank(
                     entry.host = -1 if named or len(pool.shown) == 1 else row.host
                     score_document(query, named, minor[document] / SCALE, row, sections, lists, weights, tuning, tallies, entry)
                     entry.score += query.prior * static[document]
+                    entry.score += lift[document] if len(lift) else 0
                     gain = max(gain, (entry.score - estimate) * tuning.slack)
                     score = standing(pool, entry, tuning)
                     if is_before(score, entry.key, most, pool.waiting[best].key):

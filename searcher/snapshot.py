@@ -1,33 +1,46 @@
 """A search of one published index, from the query's text to its hits."""
 
+from contextlib import suppress
 from functools import cached_property
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from indexer.documents import DESCRIBED, NOSNIPPET, THIN, WITH_FIELDS
+import numpy as np
+
+from indexer.documents import NOARCHIVE, NOSNIPPET, THIN
 from indexer.index import Index
 from indexer.kernels import Array
 from indexer.static_rank import static_signals
+from searcher.analyser import Analyser
+from searcher.cached import CachedPage, cached_page
 from searcher.errors import QueryError
+from searcher.facets import count_facets
+from searcher.filters import find_page, mask_of
 from searcher.matching import Matcher, Plan
+from searcher.owner import Rules
+from searcher.presentation import Presenter
 from searcher.query import parse
 from searcher.ranking import MOST_RESULTS, Ranked, Ranker
 from searcher.results import Hit, Results
 from searcher.signals import SIGNALS
-from searcher.snippets import LENGTH, Passages
-from searcher.analyser import Analyser
+
+if TYPE_CHECKING:
+    from searcher.spelling import Speller
+
+Order: TypeAlias = Literal["relevance", "date", "authority"]
+
+_AUTHORITY = 0.5  # what the best authority on a topic gains
 
 
 class Snapshot:
     def __init__(self, index: Index) -> None:
         self.index = index
-        self.ranking = index.options.ranking()
-        self.analyser = Analyser(index, self.ranking)
-        self.matcher = Matcher(index, self.analyser)
-        self.ranker = Ranker(index, self.ranking, self.analyser.sites.of_document)
-        # Memory views index several times faster than arrays.
-        self._names, self._name_offsets = index.names.data, index.name_offsets.data
-        self._flags, self._copies, self._segments, self._pages = (
-            index.rows[column].data for column in ("flags", "copies", "segment", "page")
-        )
+        self._ranking = index.options.ranking()
+        self._rules = Rules(index)
+        self._analyser = Analyser(index, self._ranking)
+        self._matcher = Matcher(index, self._analyser)
+        sites = self._analyser.sites.of_document
+        self._ranker = Ranker(index, self._ranking, self._rules.static, sites)
+        self._presenter = Presenter(index, self._analyser)
 
     def search(
         self,
@@ -36,62 +49,108 @@ class Snapshot:
         offset: int = 0,
         snippets: bool = True,
         explain: bool = False,
-        sort: str = "relevance",
+        sort: Order = "relevance",
         facets: bool = False,
+        suggest: bool = False,
     ) -> Results:
         if limit < 0 or offset < 0:
             raise QueryError("The limit and the offset cannot be negative.")
         if offset + limit > MOST_RESULTS:
-            raise QueryError(f"Only the first {MOST_RESULTS:,} results can be had. Narrow the query.")
-        plan = self.matcher.plan(parse(query, self.index.fields))
-        ranked = self.ranker.rank(plan, offset, limit)
-        hits = self._hits(ranked.results)
-        if snippets and hits:
-            self._add_snippets(hits, plan, ranked.results)
+            raise QueryError(f"Only the first {MOST_RESULTS:,} results can be had.")
+        plan = self._plan(query)
+        if sort == "authority":
+            plan = self._with_authority(plan)
+        elif sort not in ("relevance", "date"):
+            raise QueryError("Results can be sorted by relevance, date or authority.")
+        if sort == "date":
+            ranked = self._newest(plan, offset, limit)
+        else:
+            ranked = self._ranker.rank(plan, offset, limit)
+        results = Results(query, ranked.total, ranked.exact, self._presenter.hits(ranked.results))
+        if snippets:
+            self._presenter.add_snippets(results.hits, plan.terms, ranked.results)
         if explain:
-            self._explain(hits, plan, ranked)
-        return Results(query, ranked.total, ranked.exact, hits)
+            self._explain(results.hits, plan, ranked)
+        if facets:
+            results.facets = count_facets(self.index, self._matches(plan))
+        if suggest:
+            results.suggestion = self._speller.correct(query)
+        return results
+
+    def complete(self, typed: str, limit: int = 8) -> list[str]:
+        from searcher.completions import complete
+
+        return complete(self.index, self._analyser, self._ranker, self.visible, typed, limit)
+
+    def cached(self, url: str, query: str = "") -> CachedPage | None:
+        """None if the page is not in the index, is banned, or asks not to be shown."""
+        page = find_page(self.index, url)
+        if page is None or not self.visible[page]:
+            return None
+        if self.index.rows["flags"][page] & (NOARCHIVE | NOSNIPPET | THIN):
+            return None
+        terms = self._plan(query).terms if query.strip() else self._analyser.terms("")
+        return cached_page(self.index, page, terms)
+
+    @cached_property
+    def visible(self) -> Array:
+        """A mask of the documents that are not banned."""
+        return self._rules.static >= 0
 
     def compile_kernels(self) -> None:
-        self.search("a b")
+        """Run every kernel, so that no later query waits for the compiler."""
+        word = self.index.vocabulary[0] if len(self.index.vocabulary.counts) else "a"
+        for query in (f"{word} qqqq", f'"{word} a" intitle:{word} site:a/b'):
+            with suppress(QueryError):
+                self.search(query, facets=True, suggest=True)
+        if len(self.index):
+            terms, first = self._analyser.terms(word), np.zeros(1, np.int32)
+            cached_page(self.index, 0, terms)
+            self._presenter.passages(terms, first, first).snippet(0)
 
-    def _hits(self, results: Array) -> list[Hit]:
-        hits, names, offsets = [], self._names, self._name_offsets
-        documents, scores = results["document"].tolist(), results["score"].tolist()
-        for document, score in zip(documents, scores, strict=True):
-            url, title, _ = str(names[offsets[document] : offsets[document + 1]], "utf-8").split("\0")
-            hit = Hit(url, title, score, copies=self._copies[document])
-            if self._flags[document] & THIN:
-                hit.thin, hit.title = True, next(iter(self.index.anchors(document)), [""])[0]
-            if self._flags[document] & WITH_FIELDS:
-                texts = self.index.texts(self._segments[document])
-                hit.fields = texts.extras(self._pages[document]).fields
-            hits.append(hit)
-        return hits
+    def _plan(self, query: str) -> Plan:
+        plan = self._matcher.plan(parse(query, self.index.fields))
+        pins = self._rules.pins(query)
+        return plan if pins is None else plan.lifted(pins)
 
-    def _add_snippets(self, hits: list[Hit], plan: Plan, results: Array) -> None:
-        documents = results["document"].copy()
-        passages = Passages(self.index, plan.terms, documents, results["section"].copy())
-        for number, (hit, document) in enumerate(zip(hits, documents.tolist(), strict=True)):
-            flags, segment, page = (c[document] for c in (self._flags, self._segments, self._pages))
-            if flags & NOSNIPPET:
-                continue
-            if flags & DESCRIBED and not passages.is_in_text(number):
-                description = self.index.texts(segment).extras(page).description
-                hit.snippet = description[:LENGTH] + "…" * (len(description) > LENGTH)
-                hit.highlights = self.analyser.highlights(hit.snippet, plan.terms, document)
-            else:
-                hit.snippet, hit.highlights, hit.fragment = passages.snippet(number, segment, page)
+    def _matches(self, plan: Plan) -> Array:
+        mask: Array = self._matcher.matches(plan) & self.visible
+        return mask
+
+    def _with_authority(self, plan: Plan) -> Plan:
+        from searcher.authority import TOPIC_PAGES, authority_within
+
+        topic = self._ranker.rank(plan, 0, TOPIC_PAGES).results["document"]
+        return plan.lifted(_AUTHORITY * authority_within(self.index, topic))
+
+    def _newest(self, plan: Plan, offset: int, limit: int) -> Ranked:
+        """Pages with no date come last."""
+        rows, matches = self.index.rows, np.flatnonzero(self._matches(plan))
+        matches = matches[np.lexsort((rows["key"][matches], -rows["date"][matches]))]
+        if plan.collapse:
+            matches = matches[np.sort(np.unique(rows["original"][matches], return_index=True)[1])]
+        page = matches[offset : offset + limit]
+        only = plan._replace(allowed=mask_of(self.index, page), suffices=True, collapse=False)
+        ranked = self._ranker.rank(only, 0, len(page))
+        results = np.sort(ranked.results, order="document")[np.argsort(np.argsort(page))]
+        return Ranked(results, len(matches), True, ranked.prior)
+
+    @cached_property
+    def _speller(self) -> "Speller":
+        from searcher.spelling import Speller
+
+        return Speller(self.index, self._analyser, self.visible)
 
     @cached_property
     def _static_signals(self) -> dict[str, Array]:
-        return static_signals(self.index.rows, self.ranking)
+        return static_signals(self.index.rows, self._ranking) | self._rules.signals
 
     def _explain(self, hits: list[Hit], plan: Plan, ranked: Ranked) -> None:
-        static = self._static_signals | ({} if plan.lift is None else {"lift": plan.lift})
         for hit, result in zip(hits, ranked.results, strict=True):
-            hit.explanation = {
-                **dict(zip(SIGNALS, result["signals"].tolist(), strict=True)),
-                **{name: ranked.prior * float(v[result["document"]]) for name, v in static.items()},
-                "crowding": float(result["crowding"]),
-            }
+            document = result["document"]
+            signals = dict(zip(SIGNALS, result["signals"].tolist(), strict=True))
+            for name, values in self._static_signals.items():
+                signals[name] = ranked.prior * float(values[document])
+            if plan.lift is not None:
+                signals["lift"] = float(plan.lift[document])
+            hit.explanation = signals | {"crowding": float(result["crowding"])}

@@ -39,7 +39,7 @@ class Passages:
     """Finds the passages of one page of results."""
 
     def __init__(self, index: Index, terms: Array, documents: Array, sections: Array) -> None:
-        self._index, self._documents = index, documents.tolist()
+        self._index, self.documents = index, documents.tolist()
         self._marks = np.zeros((len(documents), _SPAN + 1), np.bool_)
         found, room = np.empty(len(documents), np.int64), 1 << 13
         tables = index.lexicon.full, index.rows, index.sections, index.section_offsets
@@ -54,9 +54,10 @@ class Passages:
     def is_in_text(self, result: int) -> bool:
         return self._positions[result] >= 0
 
-    def snippet(self, result: int, segment: int, page: int) -> Snippet:
+    def snippet(self, result: int) -> Snippet:
         """Where no word of the text matched, its beginning."""
-        texts, position = self._index.texts(segment), self._positions[result]
+        texts, page = self._index.texts_of(self.documents[result])
+        position = self._positions[result]
         starts = texts.block_positions(page)
         first = max(bisect_right(starts, position) - 1, 0)
         for block in range(first, min(len(starts), first + _BLOCKS_TRIED)):

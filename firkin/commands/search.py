@@ -18,6 +18,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--offset", type=int, default=0, metavar="N", help="results to skip")
     parser.add_argument("--json", action="store_true", help="print what /api/search returns")
     parser.add_argument("--explain", action="store_true", help="give each score by signal")
+    parser.add_argument("--sort", choices=("relevance", "date", "authority"), default="relevance")
+    parser.add_argument("--facets", action="store_true", help="count by site, type and language")
 
 
 def run(options: argparse.Namespace, config: Config) -> None:
@@ -27,7 +29,13 @@ def run(options: argparse.Namespace, config: Config) -> None:
         raise FirkinError("The query is empty. Give some words, as in: search hang gliding")
     config.refuse_index_options()
     results = firkin.open(config["DATA_DIR"]).search(
-        options.query, limit=options.limit, offset=options.offset, explain=options.explain
+        options.query,
+        limit=options.limit,
+        offset=options.offset,
+        explain=options.explain,
+        sort=options.sort,
+        facets=options.facets,
+        suggest=True,
     )
     if options.json:
         show_json(results)
