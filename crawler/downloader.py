@@ -15,9 +15,10 @@ from twisted.internet.defer import Deferred
 from crawler.credentials import Credentials
 from crawler.failures import Disallowed, Parked
 from crawler.http import current_guard, current_turn, tls_context
-from crawler.politeness import Server, Site, Turn, wait_for_turn
+from crawler.politeness import Site, Turn, wait_for_turn
 from crawler.sites import Sites
 from crawler.visit import Visit
+from crawler.workers import Workers
 from pagestore.urls import hostname, normalise, origin
 
 
@@ -30,7 +31,9 @@ class PoliteDownloader(Downloader):
         self.sites = Sites(settings, self._fetch)
         self.credentials = Credentials(settings)
         self.visits: dict[Request, Visit] = {}
-        self.on_free: Callable[[Server], None] = lambda server: None
+        self.unsettled_bytes = 0  # of the visits' bodies
+        self.workers = Workers(settings.getint("WORKERS") - 1)
+        self.on_end: Callable[[Turn], None] = lambda turn: None
         self._tasks: set[asyncio.Task[Response | Request]] = set()
         contact = settings["CONTACT_URL"]
         agent = f"{settings['USER_AGENT']} (+{contact})" if contact else settings["USER_AGENT"]
@@ -71,7 +74,15 @@ class PoliteDownloader(Downloader):
             visit.successor = result
         elif visit and isinstance(result, Response):
             visit.response = result
+            self.unsettled_bytes += len(result.body)
+            await self.workers.read(visit)
+            await visit.read_ahead()
         return result
+
+    def forget(self, request: Request) -> None:
+        """The request's visit is settled."""
+        if (response := self.visits.pop(request).response) is not None:
+            self.unsettled_bytes -= len(response.body)
 
     async def _send(self, visit: Visit | None, request: Request) -> Response:
         if visit:
@@ -128,7 +139,7 @@ class PoliteDownloader(Downloader):
     def _end(self, turn: Turn) -> None:
         turn.end()
         self.sites.review(turn.site)
-        self.on_free(turn.server)
+        self.on_end(turn)
 
     async def stop(self) -> int:
         for task in self._tasks:

@@ -205,7 +205,7 @@ class HttpHandler:
         meta, stated = request.meta, answer.content_length
         if meta.get("readable_only"):
             declared = answer.headers.get("Content-Type")
-            if answer.status >= 300 or (declared and not readable(declared)):
+            if answer.status >= 300 or (declared and not readable(declared, request.url)):
                 if stated is not None and stated <= _DRAIN_BYTES:
                     await answer.read()
                 return b""

@@ -1,5 +1,6 @@
 """Running a crawl to its end in this process, for the `firkin` and `scrapy` commands alike."""
 
+import asyncio
 import gc
 import signal
 import sys
@@ -46,15 +47,18 @@ def run_spider(
         summaries.append(scheduler_of(crawler).summary)
 
     crawler.signals.connect(opened, signals.spider_opened)
-    task = process.crawl(crawler, **arguments)
+    run_process(process, process.crawl(crawler, **arguments))
+    if not summaries:
+        raise FirkinError("The crawl was stopped before it began.")
+    return _conclude(crawler, summaries[0])
+
+
+def run_process(process: AsyncCrawlerProcess, task: asyncio.Task[None]) -> None:
     main = threading.current_thread() is threading.main_thread()
     with _borrowed_process(main):
         process.start(install_signal_handlers=main)
     if not task.cancelled():
         task.result()
-    if not summaries:
-        raise FirkinError("The crawl was stopped before it began.")
-    return _conclude(crawler, summaries[0])
 
 
 @contextmanager
@@ -79,9 +83,12 @@ def _conclude(crawler: Crawler, summary: CrawlSummary) -> CrawlSummary:
         raise summary.error
     spider = crawler.spider
     failures = spider.seed_failures(summary.parked) if isinstance(spider, RowSpider) else []
-    nothing = not (summary.pages or summary.resumed or summary.interrupted)
+    summary.notes += spider.notes() if isinstance(spider, RowSpider) else []
+    nothing = not (summary.pages or summary.resumed or summary.interrupted or summary.held)
     if crawler.settings.getbool("PROGRESS") and not nothing:
         print(*summary.lines(), sep="\n", file=sys.stderr)
+    elif warnings := summary.warnings():
+        print(*warnings, sep="\n", file=sys.stderr)
     if failures:
         raise SeedError("\n".join(failures), summary)
     if crawler.stats.get_value("finish_reason_error"):

@@ -3,7 +3,8 @@
 import asyncio
 import json
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from math import inf
 from typing import Any, Self, cast
 
@@ -18,7 +19,7 @@ from crawler.downloader import PoliteDownloader
 from crawler.frontier import Pace, Role, Row
 from crawler.frontier.requests import RequestRows
 from crawler.ledger import Ledger, storage_errors
-from crawler.politeness import Server, Site, Turn
+from crawler.politeness import Site, Turn
 from crawler.readers import ReadOptions
 from crawler.spiders import RowSpider
 from crawler.visit import Visit, current_visit
@@ -27,8 +28,8 @@ from pagestore.errors import FirkinError
 
 _WORKER = "0"
 _COMMIT_SECONDS = 0.1
-# Fetching pauses when this many visits are not yet settled, which bounds memory.
-_MAX_VISITS = 256
+# Fetching pauses when this many visits, or bytes of their bodies, are not yet settled.
+_MAX_VISITS, _MAX_BYTES = 256, 12 << 20
 _MAX_SEEN = 1 << 18
 
 
@@ -44,9 +45,7 @@ class FrontierScheduler(BaseScheduler):
         self._crawler = crawler
         self._downloader = downloader = cast(PoliteDownloader, crawler.engine.downloader)
         self._spider = crawler.spider if isinstance(crawler.spider, RowSpider) else None
-        self._options = ReadOptions(
-            settings["CONTENT_SELECTOR"], settings["IGNORE_SELECTOR"], downloader.sites.agent
-        )
+        self._options = ReadOptions.from_settings(settings, downloader.sites.agent)
         self._requests = RequestRows(crawler)
         self._seen: set[int] = set()
         self._timer: asyncio.TimerHandle | None = None
@@ -59,7 +58,7 @@ class FrontierScheduler(BaseScheduler):
         self.committer = Committer(settings, self.ledger, self.backlog, downloader, self._spider)
         self.summary = self.committer.summary
         downloader.sites.saved_pace = self._saved_pace
-        downloader.on_free = self._server_freed
+        downloader.on_end = self._turn_ended
         try:
             with storage_errors(self.summary.folder):
                 self._begin()
@@ -74,7 +73,9 @@ class FrontierScheduler(BaseScheduler):
     def _begin(self) -> None:
         self._cut_short = self.frontier.unfinished_plan() is not None
         if self._spider:
+            self._spider.log_fate = self.committer.log
             self.summary.resumed = self._spider.begin(self.ledger, self.backlog, self._downloader)
+            self.committer.judge.recipe = self._spider.recipe
         else:
             spider = cast(Spider, self._crawler.spider)
             self.summary.resumed = self.frontier.begin(json.dumps({"spider": spider.name}))
@@ -88,6 +89,7 @@ class FrontierScheduler(BaseScheduler):
 
     def open(self, spider: Spider) -> None:
         self._committing = asyncio.create_task(self._keep_committing())
+        self._downloader.workers.start()
 
     def resume(self) -> None:
         """Take up the waiting rows, once the owner's seeds have been named to the guard."""
@@ -123,21 +125,25 @@ class FrontierScheduler(BaseScheduler):
     def next_request(self) -> Request | None:
         # A download inherits this context, which may be that of the page that woke the engine.
         current_visit.set(None)
-        try:
-            with storage_errors(self.summary.folder):
-                while self.committer.unsettled < _MAX_VISITS + self._downloader.total_concurrency:
-                    if (taken := self.backlog.take()) is None:
-                        self._wake_when_due()
-                        return None
-                    site, row = taken
-                    if request := self._request_for(row):
-                        self.visits[request] = Visit(row, Turn(site), self._options)
-                        return request
-                    self.committer.pass_over(row)
-        except FirkinError as error:
-            self._fail(error)
+        with self._guarded():
+            while self._has_room():
+                if (taken := self.backlog.take()) is None:
+                    self._wake_when_due()
+                    return None
+                site, row = taken
+                if request := self._request_for(row):
+                    self.visits[request] = Visit(row, Turn(site), self._options)
+                    return request
+                self.committer.pass_over(row)
         self._commit_now.set()
         return None
+
+    def _has_room(self) -> bool:
+        downloader = self._downloader
+        return (
+            self.committer.unsettled < _MAX_VISITS + downloader.total_concurrency
+            and downloader.unsettled_bytes < _MAX_BYTES
+        )
 
     def _request_for(self, row: Row) -> Request | None:
         if row.role != Role.REQUEST:
@@ -151,16 +157,25 @@ class FrontierScheduler(BaseScheduler):
     def _site_prepared(self, site: Site) -> None:
         if self._closing:
             return
-        if site.parked:
-            self.committer.note_parked(site)
-        elif self._spider:
-            self._spider.site_ready(site)
+        with self._guarded():
+            self.committer.save_paces()
+            if site.parked:
+                self.committer.note_parked(site)
+            elif site.robots:
+                self.summary.parked.pop(site.origin, None)
+                self.committer.note_robots(site)
+                if self._spider:
+                    self._spider.site_ready(site)
         if site.server and not site.server.own and site.server.gap > site.delay:
             self.summary.gentle = True
         self._wake_engine()
 
-    def _server_freed(self, server: Server) -> None:
-        self.backlog.rota.offer(server)
+    def _turn_ended(self, turn: Turn) -> None:
+        # A Retry-After must be on disk before a kill can come between it and the next run.
+        if turn.site.due > time.monotonic() + turn.site.delay and not self._closing:
+            with self._guarded():
+                self.committer.save_paces()
+        self.backlog.rota.offer(turn.server)
         self._wake_engine()
 
     def _wake_when_due(self) -> None:
@@ -191,6 +206,15 @@ class FrontierScheduler(BaseScheduler):
         except Exception as error:
             self._fail(error)
 
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        """In a callback, a failed write must stop the crawl: nobody would catch it."""
+        try:
+            with storage_errors(self.summary.folder):
+                yield
+        except FirkinError as error:
+            self._fail(error)
+
     def _fail(self, error: Exception) -> None:
         if self.summary.error is None:
             self.summary.error = error
@@ -210,8 +234,12 @@ class FrontierScheduler(BaseScheduler):
         summary = self.summary
         try:
             await self._committing
+            await self._downloader.workers.stop()
             with storage_errors(summary.folder):
                 self.backlog.save()
+                if summary.error is None:
+                    await self.committer.conclude(finished=reason == "finished")
+                    self.frontier.release(_WORKER, stored=False)
                 summary.end(reason, len(self.frontier))
                 if reason == "finished" and summary.error is None:
                     self.frontier.finish()

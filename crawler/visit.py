@@ -12,7 +12,15 @@ from scrapy.http import Response
 from crawler.frontier import Row
 from crawler.http import redirect_target
 from crawler.politeness import Turn
-from crawler.readers import Document, ReadOptions, UnreadableError, read, resolve_links
+from crawler.readers import (
+    Document,
+    ReadOptions,
+    UnreadableError,
+    in_reading_thread,
+    is_slow,
+    read,
+    resolve_links,
+)
 from crawler.robots import header_directives
 from pagestore.page import NOFOLLOW, Link
 from pagestore.segment import Record
@@ -30,17 +38,20 @@ class Visit:
         self.row = row
         self.turn = turn
         self.time = time.time()
-        self._options = options
+        self.options = options
         # The download ends in one of these three, unless it is cancelled.
         self.response: Response | None = None
         self.successor: Request | None = None  # a middleware's redirect or retry
         self.error: Exception | None = None
         self.private = False
+        self.source = b""  # the JSON of an imported record, which has no response
         # What the spider and the pipelines made of it.
         self.records: list[Record] = []
         self.unheld: dict[str, Any] = {}  # fields that the item's class has no room for
         self.dropped = ""
         self.crashed = ""
+        self.note = ""  # for the crawl log
+        self.leaves_scope = False  # by a redirect
 
     @property
     def concluded(self) -> bool:
@@ -49,10 +60,18 @@ class Visit:
     @cached_property
     def document(self) -> Document | None:
         """The parsed page; None unless the response is a success that a reader can read."""
+        return self._read()
+
+    async def read_ahead(self) -> None:
+        """Read a slow format now, off the event loop, so that it holds up no other page."""
+        if self.response is not None and is_slow(self.response):
+            self.document = await in_reading_thread(self._read)
+
+    def _read(self) -> Document | None:
         if self.response is None or not 200 <= self.response.status < 300:
             return None
         try:
-            return read(self.response, self._options)
+            return read(self.response, self.options)
         except UnreadableError as error:
             self.error = error
         except Exception as error:
@@ -69,14 +88,16 @@ class Visit:
         """noindex, nofollow and the like, from meta tags and X-Robots-Tag."""
         directives = self.document.robots if self.document else frozenset()
         if self.response and (values := self.response.headers.getlist(b"X-Robots-Tag")):
-            return directives | header_directives(values, self._options.agent)
+            return directives | header_directives(values, self.options.agent)
         return directives
 
     @cached_property
+    def resolved(self) -> list[Link]:
+        return resolve_links(self.document.links, self.document.base) if self.document else []
+
+    @cached_property
     def links(self) -> list[Link]:
-        if self.document is None:
-            return []
-        links = resolve_links(self.document.links, self.document.base)
+        links = self.resolved
         if "nofollow" in self.directives:
             return [Link(url, text, flags | NOFOLLOW) for url, text, flags in links]
         return links

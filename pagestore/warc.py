@@ -6,7 +6,9 @@ Every Page has one record. What a rebuild needs and HTTP does not say is in exte
     Firkin-Depth     links from a seed
     Firkin-Target    where a redirect leads, whether by HTTP or by a refresh
     Firkin-Private   "true" if fetched with credentials
+    Firkin-Robots    nosnippet or noarchive, which an item stored as JSON does not say itself
     Firkin-Referrer, Firkin-Anchor-Text    the link by which the page was found
+    Firkin-First-Seen, Firkin-Changed, Firkin-Changes    the Page's fields of those names
 """
 
 import os
@@ -52,8 +54,12 @@ def page_record(page: Page, capture: Capture) -> bytes:
         "Firkin-Depth": str(page.depth),
         "Firkin-Target": page.target if page.kind is Kind.REDIRECT else "",
         "Firkin-Private": "true" if page.private else "",
+        "Firkin-Robots": ("nosnippet " * page.nosnippet + "noarchive" * page.noarchive).strip(),
         "Firkin-Referrer": capture.referrer,
         "Firkin-Anchor-Text": capture.anchor_text,
+        "Firkin-First-Seen": str(page.first_seen or ""),
+        "Firkin-Changed": str(page.changed or ""),
+        "Firkin-Changes": str(page.changes or ""),
     }
     if capture.status:
         digest = b32encode(sha1(capture.body, usedforsecurity=False).digest()).decode()

@@ -8,12 +8,23 @@ from msgspec import Meta
 USER_AGENT = "Firkin/0.1"
 CONTACT_URL = ""
 
+SEEDS_FILE = ""  # more seeds, one URL on each line
+
 # How far links are followed. None means "folder", or whatever a remembered seed had.
 SCOPE: Literal["folder", "host", "domain", "web"] | None = None
 ALLOW_URLS: list[str] = []  # regular expressions; if there are any, a URL must match one
 DENY_URLS: list[str] = []
 SITEMAPS_ENABLED = True
 SITEMAP_URLS: list[str] = []  # besides those in robots.txt, or else /sitemap.xml
+MAX_PAGES_PER_HOST: Annotated[int, Meta(ge=0)] = 0  # in each crawl; 0 is no limit
+DETECT_TRAPS = True  # leave calendars and other endless series
+
+# Crawling again.
+FAST = False  # only what is likely new or changed
+CONDITIONAL_REQUESTS = True
+CONFIRM_REMOVALS = False  # let most of a site vanish at once
+
+WORKERS: Annotated[int, Meta(ge=1, le=64)] = 1  # processes
 
 # Politeness. A server is an IP address.
 ROBOTSTXT_OBEY = True
@@ -35,6 +46,9 @@ DOWNLOAD_MAXSIZE: Annotated[int, Meta(ge=0)] = 32 << 20
 # Reading pages, as CSS selectors.
 CONTENT_SELECTOR = ""
 IGNORE_SELECTOR = ""
+
+# Processor seconds for one PDF, Office or Markdown file.
+READ_TIMEOUT: Annotated[float, Meta(gt=0, le=1e6)] = 30.0
 
 # What becomes of each page. Number yours between 30 and 1000.
 ITEM_PIPELINES: dict[str, int | None] = {

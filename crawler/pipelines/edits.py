@@ -11,6 +11,8 @@ _WORD = re.compile(r"\w+")
 
 def remark(text: str, marked: str) -> str:
     """`text` as marked text. A line that is also in `marked` keeps its font and its section."""
+    if not marked:
+        return "\n".join(filter(str.strip, unmarked(text).split("\n")))
     places: defaultdict[str, deque[tuple[str, str]]] = defaultdict(deque)
     font, section = Font.PLAIN.mark, ""
     for line in marked.split("\n"):

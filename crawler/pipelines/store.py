@@ -1,6 +1,5 @@
 import logging
 import time
-from datetime import UTC, date, datetime
 from typing import Any, Self
 
 import msgspec
@@ -12,6 +11,7 @@ from crawler.pipelines.edits import Removed, remark
 from crawler.pipelines.fields import Fields
 from crawler.pipelines.urls import as_links
 from crawler.readers import media_type
+from crawler.readers.dates import parse_date
 from crawler.scheduler import scheduler_of
 from crawler.visit import Visit, current_visit
 from pagestore.page import NOFOLLOW, Link, Links, Page
@@ -57,9 +57,11 @@ class StorePage:
         elif visit is None:
             page = _page(url, values, None)
             scheduler_of(self._crawler).committer.store((page, Capture(_json(values))))
-        elif visit.response is not None and not (fields.visit and "noindex" in visit.directives):
+        elif raw := visit.source or visit.response:
+            if fields.visit and "noindex" in visit.directives:
+                return item
             page = _page(url, values, visit)
-            body = visit.response.body if fields.visit else _json(values)
+            body = (raw if isinstance(raw, bytes) else raw.body) if fields.visit else _json(values)
             visit.records.append((page, capture(visit, fields.visit is not None, body)))
         return item
 
@@ -80,13 +82,14 @@ def _page(url: str, values: dict[str, Any], visit: Visit | None) -> Page:
         page.fields = msgspec.json.decode(_json(added))
     text, links = _text(values.get("text"), "\n"), values.get("links") or []
     if visit is None or visit.document is None:
-        marked, links = remark(text, ""), as_links(links, url)
+        marked, links = remark(text, ""), as_links(links, normalise(url), visit)
     else:
         marked, links = _with_edits(page, text, links, visit)
     page.text, page.links = pack_text(marked), Links.pack(links)
-    if visit and visit.response is not None:
+    if visit:
         page.depth, page.private = visit.row.depth, visit.private
-        page.media_type = media_type(visit.response) or page.media_type
+        if visit.response is not None:
+            page.media_type = media_type(visit.response) or page.media_type
         page.nosnippet = "nosnippet" in visit.directives
         page.noarchive = "noarchive" in visit.directives
     return page
@@ -99,7 +102,8 @@ def _with_edits(page: Page, text: str, links: Any, visit: Visit) -> tuple[str, l
     if links != visit.links:
         nofollow = NOFOLLOW if "nofollow" in visit.directives else 0
         links = [
-            Link(url, anchor, flags | nofollow) for url, anchor, flags in as_links(links, None)
+            Link(url, anchor, flags | nofollow)
+            for url, anchor, flags in as_links(links, None, visit)
         ]
     if text == visit.text:
         return document.text, links
@@ -122,11 +126,7 @@ def _seconds(value: Any) -> float | None:
     """A `date` field as seconds since 1970: a number, a date, or ISO 8601 text. Else no date."""
     if isinstance(value, int | float):
         return float(value)
-    try:
-        moment = datetime.fromisoformat(value.isoformat() if isinstance(value, date) else value)
-    except (TypeError, ValueError):
-        return None
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    return parse_date(str(value)) if value else None
 
 
 def _json(values: dict[str, Any]) -> bytes:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from urllib.parse import quote, unquote_to_bytes
 
 from crawler.readers.document import RawLink
 from pagestore.page import Link
-from pagestore.urls import normalise
+from pagestore.urls import normalise, resolve
 
 _FOLDER = re.compile(r"[^?#]*/")
 # Most references mean the same on every page of a folder. Those that may not are the ones with no
@@ -21,13 +22,22 @@ def _in_folder(reference: str, folder: str) -> str | None:
     return normalise(reference, folder) if _SAME_IN_FOLDER(reference) else None
 
 
+def locate(reference: str, base: str | None) -> str | None:
+    """The normal form, or, from a file on disk, the URL under which another would be imported."""
+    url = normalise(reference, base)
+    if url or not base or not base.startswith("file:"):
+        return url
+    url = (resolve(reference, base) or "").partition("#")[0].partition("?")[0]
+    return "file:" + quote(unquote_to_bytes(url[5:])) if url.startswith("file:///") else None
+
+
 def resolve_links(links: Iterable[RawLink], base: str) -> list[Link]:
-    """The http and https links in order, without repeats."""
+    """The links in order, without repeats."""
     folder = match[0] if (match := _FOLDER.match(base)) else base
     resolved: dict[RawLink, None] = {}
     for href, text, flags in links:
         reference = href.partition("#")[0]
         url = _in_folder(reference, folder) if len(reference) < _CACHED_CHARACTERS else None
-        if url := url or normalise(href, base):
+        if url := url or locate(href, base):
             resolved[url, text, flags] = None
     return list(map(Link._make, resolved))

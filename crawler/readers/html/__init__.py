@@ -5,7 +5,7 @@ import re
 from scrapy.http import HtmlResponse, Response, TextResponse
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-from crawler.readers.document import Document, ReadOptions
+from crawler.readers.document import Document, ReadOptions, first_line
 from crawler.readers.html import marks
 from crawler.readers.html.elements import sort_elements
 from crawler.readers.html.head import read_head
@@ -13,6 +13,7 @@ from crawler.readers.html.links import label_links, raw_links
 from crawler.readers.html.nesting import limit_nesting
 from crawler.readers.html.sections import find_sections
 from crawler.readers.html.zones import Zones
+from pagestore.text import Font, plain
 
 _SELF_CLOSED = re.compile(r"<(?!br\b)([A-Za-z][\w:-]*+)((?:[^<>\"'/]|\"[^<\"]*\"|'[^<']*')*+)/>")
 
@@ -26,6 +27,14 @@ def read_xhtml(response: Response, options: ReadOptions) -> Document:
     response = _as_text(response)
     # To an HTML parser `<script/>` is a start tag, which would swallow the page.
     return _read(_SELF_CLOSED.sub(r"<\1\2></\1>", response.text), response, options)
+
+
+def read_converted(html: str, response: Response) -> Document:
+    """Another format's text as HTML. Its title is its first top heading, or else its first line."""
+    document = _read(html, HtmlResponse(response.url, encoding="utf-8"), ReadOptions())
+    heading = document.text.partition(Font.TOP_HEADING.mark)[2]
+    document.title = first_line(plain(heading or document.text))
+    return document
 
 
 def _as_text(response: Response) -> TextResponse:

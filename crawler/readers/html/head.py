@@ -9,7 +9,7 @@ from crawler.readers.dates import parse_date
 from crawler.readers.document import Document
 from crawler.readers.html.elements import Elements
 from crawler.readers.html.marks import visible
-from crawler.readers.language import primary_subtag, served_language
+from crawler.readers.language import primary_subtag
 from pagestore.text import one_line
 from pagestore.urls import normalise, resolve
 
@@ -49,7 +49,7 @@ def read_head(root: LexborNode, elements: Elements, response: Response, agent: s
         description=_field(meta, _DESCRIPTIONS),
         keywords=_field(meta, _KEYWORDS, ", "),
         authors=_field(meta, _AUTHORS, "; "),
-        language=primary_subtag(declared) or served_language(response),
+        language=primary_subtag(declared),
         date=next(filter(None, dates), None),
         canonical=next(iter(_urls(meta.get("<canonical>", []), base)), ""),
         robots=_directives(meta.get("robots", []) + meta.get(agent.lower(), [])),

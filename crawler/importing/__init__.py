@@ -1,0 +1,1 @@
+"""Bringing WARC files, JSON Lines and folders through the pipelines into the repository."""
