@@ -1,5 +1,6 @@
 """The frontier as one process sees it: rows on their way in, and leases on their way out."""
 
+import asyncio
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
@@ -15,6 +16,7 @@ from pagestore.urls import origin
 # pause, and small otherwise, since there may be many thousands of those.
 _FAST_LEASE, _SLOW_LEASE = 32, 4
 _MAX_UNSAVED = 10_000
+_ROBOTS_RETRY_SECONDS = 600.0
 
 
 class Backlog:
@@ -65,10 +67,20 @@ class Backlog:
 
     def _after_preparing(self, site: Site, _: object) -> None:
         if site.parked or site.robots is None:
-            del self._leased[site]
+            rows = self._leased.pop(site)
+            if site.retry:
+                asyncio.get_running_loop().call_later(
+                    _ROBOTS_RETRY_SECONDS, self._retry, site, rows
+                )
         else:
             self.rota.add(site)
         self._prepared(site)
+
+    def _retry(self, site: Site, rows: deque[Row]) -> None:
+        if not self.closed:
+            site.parked, site.retry, site.failures = "", False, 0
+            self._leased[site] = rows
+            self._enlist(site)
 
     def take(self) -> tuple[Site, Row] | None:
         """A leased row whose site is due now."""

@@ -1,14 +1,16 @@
 """Making finished visits durable, in groups."""
 
 import time
-from collections.abc import Container
+from collections.abc import Container, Iterator
 
+from msgspec.structs import replace
 from scrapy import Request
 from scrapy.settings import BaseSettings
 
+from crawler import removals
 from crawler.backlog import Backlog
 from crawler.downloader import PoliteDownloader
-from crawler.frontier import Row, Settled
+from crawler.frontier import Hold, Row, Settled
 from crawler.ledger import Ledger
 from crawler.outcome import Judge, Outcome, denial
 from crawler.politeness import Site
@@ -17,6 +19,8 @@ from crawler.summary import CrawlSummary
 from crawler.visit import Visit
 from pagestore.crawllog import Event, Fate
 from pagestore.segment import Record
+
+_RELEASE_BYTES = 8 << 20
 
 
 class Committer:
@@ -31,7 +35,10 @@ class Committer:
         spider: RowSpider | None,
     ) -> None:
         self.summary = CrawlSummary(ledger.folder.root)
-        self._judge = Judge(settings)
+        self.judge = Judge(settings)
+        self._confirmed = settings.getbool("CONFIRM_REMOVALS")
+        self._suspects = removals.Suspects()
+        self._downloader = downloader
         self._ledger = ledger
         self._backlog = backlog
         self._visits, self._sites = downloader.visits, downloader.sites
@@ -53,6 +60,18 @@ class Committer:
     def log(self, url: str, fate: Fate, detail: str = "") -> None:
         self._events.append(Event(url, time.time(), fate, detail=detail))
 
+    def note_robots(self, site: Site) -> None:
+        assert site.server
+        assert site.robots
+        event = Event(f"{site.origin}/robots.txt", time.time(), Fate.ROBOTS)
+        event.server, event.delay = site.server.name, site.delay
+        self._events.append(event)
+        self._ledger.frontier.save_note(f"robots {site.origin}/", site.robots.text)
+
+    def save_paces(self) -> None:
+        if paces := self._sites.take_paces():
+            self._ledger.frontier.save_paces(paces)
+
     def pass_over(self, row: Row) -> None:
         settled = Settled(row.key, row.version)
         if row.version and self._spider and self._spider.denies(row.url):
@@ -69,14 +88,19 @@ class Committer:
     async def commit(self, busy: Container[Request]) -> bool:
         """Settle every visit whose request is not `busy`, and say whether there was any work."""
         frontier = self._ledger.frontier
-        if paces := self._sites.take_paces():
-            frontier.save_paces(paces)
+        self.save_paces()
         finished = {request: v for request, v in self._visits.items() if request not in busy}
         if not (finished or self._settled or self._events):
             return False
         # A cancelled download keeps its lease, which the next run releases.
         judged = {visit: self._outcome(visit) for visit in finished.values() if visit.concluded}
-        outcomes = judged.values()
+        outcomes: list[Outcome] = []
+        holds: list[Hold] = []
+        for visit, outcome in judged.items():
+            if not self._confirmed and (hold := self._suspects.hold(visit, outcome)):
+                holds.append(hold)
+            else:
+                outcomes.append(outcome)
         records = self._records + [record for outcome in outcomes for record in outcome.records]
         events = self._events + [outcome.event for outcome in outcomes]
         settled = self._settled + [outcome.settled for outcome in outcomes]
@@ -84,14 +108,56 @@ class Committer:
         await self._ledger.write(records, events)
         self._backlog.save()
         frontier.settle(settled)
+        if holds:
+            frontier.hold(holds)
         self._backlog.wake({v.turn.site.origin for v in judged if judged[v].settled.again})
         self.summary.count(events)
         for request in finished:
-            del self._visits[request]
+            self._downloader.forget(request)
         return True
 
+    async def conclude(self, finished: bool) -> None:
+        """Give the held outcomes their verdict. Those that an unfinished round keeps stay held."""
+        frontier = self._ledger.frontier
+        if not (held := frontier.held()):
+            return
+        for site, release, keep, checked in removals.verdicts(held, frontier.census()):
+            if self._confirmed:
+                release, keep = release + keep, []
+            for outcomes in self._held_outcomes(release):
+                records = [record for outcome in outcomes for record in outcome.records]
+                await self._close_held(records, outcomes)
+            if keep:
+                self.summary.held[site] = len(keep), checked
+            for outcomes in self._held_outcomes(keep if finished else []):
+                await self._close_held([], list(map(self._kept, outcomes)))
+
+    def _held_outcomes(self, keys: list[int]) -> Iterator[list[Outcome]]:
+        outcomes, size = [], 0
+        for key in keys:
+            packed = self._ledger.frontier.held_outcome(key)
+            outcomes.append(removals.unpack(packed))
+            if (size := size + len(packed)) > _RELEASE_BYTES:
+                yield outcomes
+                outcomes, size = [], 0
+        yield outcomes
+
+    def _kept(self, outcome: Outcome) -> Outcome:
+        event, row = outcome.event, self._ledger.frontier.find(outcome.settled.key)
+        assert row
+        cause = f"{event.fate}: {event.detail}" if event.detail else "the same as many other pages"
+        return Outcome(
+            replace(event, fate=Fate.HELD, detail=cause), [], Settled(row.key, row.version)
+        )
+
+    async def _close_held(self, records: list[Record], outcomes: list[Outcome]) -> None:
+        events = [outcome.event for outcome in outcomes]
+        await self._ledger.write(records, events)
+        self._ledger.frontier.settle([outcome.settled for outcome in outcomes])
+        self.summary.count(events)
+
     def _outcome(self, visit: Visit) -> Outcome:
-        outcome = self._judge(visit)
+        outcome = self.judge(visit)
         if visit.turn.site.parked:
             self.note_parked(visit.turn.site)
         if self._spider:

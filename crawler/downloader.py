@@ -31,7 +31,7 @@ class PoliteDownloader(Downloader):
         self.sites = Sites(settings, self._fetch)
         self.credentials = Credentials(settings)
         self.visits: dict[Request, Visit] = {}
-        self.unsettled_bytes = 0  # of the visits' bodies
+        self.unread_bytes = self.unsettled_bytes = 0  # of bodies that wait for a reader; the rest
         self.workers = Workers(settings.getint("WORKERS") - 1)
         self.on_end: Callable[[Turn], None] = lambda turn: None
         self._tasks: set[asyncio.Task[Response | Request]] = set()
@@ -74,10 +74,20 @@ class PoliteDownloader(Downloader):
             visit.successor = result
         elif visit and isinstance(result, Response):
             visit.response = result
-            self.unsettled_bytes += len(result.body)
+            await self._read(visit, len(result.body))
+        return result
+
+    async def _read(self, visit: Visit, size: int) -> None:
+        self.unread_bytes += size
+        try:
             await self.workers.read(visit)
             await visit.read_ahead()
-        return result
+        except asyncio.CancelledError:
+            visit.response = None  # no spider will see it, so it must not count as done
+            raise
+        finally:
+            self.unread_bytes -= size
+        self.unsettled_bytes += size
 
     def forget(self, request: Request) -> None:
         """The request's visit is settled."""

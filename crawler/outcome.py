@@ -7,8 +7,9 @@ import msgspec
 from scrapy.settings import BaseSettings
 from xxhash import xxh3_64
 
+from crawler import freshness
 from crawler.failures import Disallowed, describe, is_transient
-from crawler.frontier import Role, Row, Settled
+from crawler.frontier import History, Role, Row, Settled
 from crawler.readers import media_type, readable
 from crawler.visit import Visit
 from pagestore.crawllog import Event, Fate
@@ -17,6 +18,7 @@ from pagestore.segment import Record
 from pagestore.text import one_line
 from pagestore.warc import Capture
 
+_LISTS = (Role.SITEMAP, Role.FEED)
 _GONE = (401, 403, 404, 410)
 _KINDS = {
     Fate.REDIRECTED: Kind.REDIRECT,
@@ -36,6 +38,7 @@ class Outcome(NamedTuple):
 
 class Judge:
     def __init__(self, settings: BaseSettings) -> None:
+        self.recipe = 0  # as in crawler.freshness
         self._retries = settings.getint("RETRY_TIMES")
         self._retry_statuses = set(map(int, settings.getlist("RETRY_HTTP_CODES")))
 
@@ -43,8 +46,12 @@ class Judge:
         row, response = visit.row, visit.response
         fate, detail = self._fate(visit)
         records, version = visit.records or _bodiless(visit, fate), row.version
-        if records and row.role == Role.PAGE:
+        history = self._history(visit, fate, records) if row.role == Role.PAGE else None
+        if records and history:
             version = _version(records)
+            for page, _ in records:
+                page.first_seen, page.changed = history.first_seen, history.changed
+                page.changes = history.changes
             if version == row.version:
                 records, fate = [], Fate.UNCHANGED if fate is Fate.STORED else fate
         event = Event(row.url, visit.time, fate, 0, detail, row.depth, row.referrer)
@@ -52,7 +59,20 @@ class Judge:
         if response is not None:
             event.status, event.size = response.status, len(response.body)
         again = fate is Fate.RETRIED and visit.successor is None
-        return Outcome(event, records, Settled(row.key, version, again))
+        due = freshness.next_due(row, history) if history else 0
+        return Outcome(event, records, Settled(row.key, version, again, history, due))
+
+    def _history(self, visit: Visit, fate: Fate, records: list[Record]) -> History | None:
+        """None if the visit taught nothing about the page."""
+        row = visit.row
+        if fate is Fate.UNCHANGED:
+            return freshness.observed(row, visit.time, row.history.text)
+        if fate is Fate.STORED and visit.response is not None:
+            own = (page for page, _ in records if page.url == row.url)
+            text = freshness.text_checksum(next(own, records[0][0]))
+            history = freshness.observed(row, visit.time, text)
+            return freshness.validated(history, visit.response.headers, self.recipe)
+        return freshness.observed(row, visit.time, 0) if fate in _KINDS else None
 
     def _fate(self, visit: Visit) -> tuple[Fate, str]:
         row, response, error = visit.row, visit.response, visit.error
@@ -62,21 +82,25 @@ class Judge:
         if visit.records:
             return Fate.STORED, ""
         if isinstance(error, Disallowed):
-            return Fate.SITEMAP if row.role == Role.SITEMAP else Fate.DISALLOWED, str(error)
+            return Fate.SITEMAP if row.role in _LISTS else Fate.DISALLOWED, str(error)
         if error is not None:
             return retried if is_transient(error) else Fate.FAILED, describe(error)
         if visit.crashed:
             return Fate.CRASHED, visit.crashed
         if response is not None and response.status in self._retry_statuses:
             return retried, f"HTTP {response.status}"
-        if row.role == Role.SITEMAP:
-            return Fate.SITEMAP, visit.redirect or ""
+        if row.role in _LISTS:
+            return Fate.SITEMAP, visit.redirect or visit.note
         if visit.redirect == row.url:
             return Fate.FAILED, "it redirects to itself"
         if visit.redirect:
             return Fate.REDIRECTED, visit.redirect
         if response is None:
             return Fate.RETRIED, ""
+        if response.status == 304 and freshness.conditions(row, self.recipe):
+            if freshness.robots_tag(response.headers) != row.history.robots:
+                return Fate.RETRIED, "its X-Robots-Tag may have changed"
+            return Fate.UNCHANGED, ""
         if response.status >= 300:
             return Fate.GONE if response.status in _GONE else Fate.FAILED, f"HTTP {response.status}"
         if visit.dropped:
@@ -90,7 +114,7 @@ def denial(row: Row) -> Outcome:
     """The end of a stored page that the owner no longer wants. It is not fetched."""
     page = Page(row.url, time.time(), Kind.REMOVED, depth=row.depth)
     event = Event(row.url, page.time, Fate.DENIED, depth=row.depth, referrer=row.referrer)
-    return Outcome(event, [(page, Capture())], Settled(row.key, 0))
+    return Outcome(event, [(page, Capture())], Settled(row.key, 0, history=History()))
 
 
 def _bodiless(visit: Visit, fate: Fate) -> list[Record]:

@@ -24,6 +24,7 @@ _OVERLOADED = (429, 503)
 class Server:
     """An IP address: the budget that all its host names share."""
 
+    name: str
     gap: float
     limit: int
     own: bool
@@ -50,6 +51,7 @@ class Site:
     failures: int = 0  # in a row
     failed_at: float = 0
     parked: str = ""  # why the site is left for the next crawl
+    retry: bool = False  # or until its robots.txt can be read, if the crawl lasts
 
     def due_at(self) -> float:
         server = self.server
@@ -117,5 +119,7 @@ def retry_after(headers: Headers) -> float:
         return min(float(value), 1e9)
     with suppress(ValueError, OverflowError):
         if date := parsedate_tz(value):
-            return max(0, mktime_tz(date) - time.time())
+            # The server's clock may be behind ours, and it is by that one that it will judge.
+            sent = parsedate_tz((headers.get(b"Date") or b"").decode("latin-1"))
+            return max(0, mktime_tz(date) - min(time.time(), mktime_tz(sent) if sent else inf))
     return 0

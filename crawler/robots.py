@@ -8,6 +8,7 @@ from protego import Protego
 
 MAX_BYTES = 512 << 10
 _AGENT_LINE = re.compile(r"^([ \t]*user[- ]?agent[ \t]*:[ \t]*)([\w-]+).*", re.I | re.M)
+_TOKEN_END = re.compile(r"[^a-z_-]")
 # In X-Robots-Tag, any other word before a colon names a crawler.
 _TAKE_VALUES = {"max-snippet", "max-image-preview", "max-video-preview", "unavailable_after"}
 _PREFIX = re.compile(r"\s*([a-z][\w-]*)\s*:")
@@ -24,11 +25,15 @@ class Robots:
     def __init__(self, body: bytes, agent: str) -> None:
         if len(body) > MAX_BYTES:
             body = body[: body.rfind(b"\n", 0, MAX_BYTES) + 1]
-        text = body.decode("utf-8-sig", "replace").replace("\r", "\n")
+        # Without its byte order mark, or what an editor has left of one.
+        self.text = body.decode(errors="replace").lstrip("\ufeff\ufffd")
+        text = self.text.replace("\r", "\n")
 
         # Protego matches names by substring, so that a group for "fir" would capture "firkin".
         def exact(line: re.Match[str]) -> str:
-            return line[1] + (agent if line[2].lower() == agent else "another-crawler")
+            name = line[2].lower()
+            ours = agent in (name, _TOKEN_END.split(name)[0])
+            return line[1] + (agent if ours else "another-crawler")
 
         self._agent = agent
         self._rules = Protego.parse(_AGENT_LINE.sub(exact, text)) if text else None

@@ -30,6 +30,8 @@ _WORKER = "0"
 _COMMIT_SECONDS = 0.1
 # Fetching pauses when this many visits, or bytes of their bodies, are not yet settled.
 _MAX_VISITS, _MAX_BYTES = 256, 12 << 20
+# More may wait for a reader, so that one large document holds up no other page.
+_MAX_UNREAD_BYTES = 96 << 20
 _MAX_SEEN = 1 << 18
 
 
@@ -143,6 +145,7 @@ class FrontierScheduler(BaseScheduler):
         return (
             self.committer.unsettled < _MAX_VISITS + downloader.total_concurrency
             and downloader.unsettled_bytes < _MAX_BYTES
+            and downloader.unread_bytes < _MAX_UNREAD_BYTES
         )
 
     def _request_for(self, row: Row) -> Request | None:

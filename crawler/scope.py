@@ -72,6 +72,9 @@ class Scope:
         labels = hostname(url).split(".") if self._domains else []
         return any(".".join(labels[at:]) in self._domains for at in range(len(labels)))
 
+    def denies(self, url: str) -> bool:
+        return any(pattern.search(url) for pattern in self._deny)
+
     def refusal(self, url: str) -> str | None:
         """Why the URL is not crawled, or None if it is."""
         if url in self._seeds:
@@ -79,7 +82,7 @@ class Scope:
         folders = tuple(self._folders.get(origin(url), ()))
         if not (url.startswith(folders) or self._has_whole(url)):
             return "outside the scope"
-        if any(pattern.search(url) for pattern in self._deny):
+        if self.denies(url):
             return DENIED
         if self._allow and not any(pattern.search(url) for pattern in self._allow):
             return "not in ALLOW_URLS"

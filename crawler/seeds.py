@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
 import msgspec
 
@@ -12,6 +13,8 @@ from pagestore.urls import hostname, normalise
 
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))(?![^/]*@)", re.IGNORECASE)
 _LOCAL_HOST = re.compile(r"[^.]+|[\d.]+|.*\.localhost")
+_COMMENT = re.compile(r"(?:^|\s)#")
+_TWO_FIELDS = re.compile(r'[\s\0"]|^[^?]*[,;]https?://')
 _LOGIN = re.compile(r"[^/]*@")
 
 
@@ -26,6 +29,29 @@ def seed_urls(lines: Iterable[str]) -> list[str]:
     """Absolute URLs from what a user typed or listed. They may still hold credentials."""
     texts = (line.strip("\ufeff \t\r\n") for line in lines)
     return [_absolute(text) for text in texts if text and not text.startswith("#")]
+
+
+def read_seeds(path: str) -> list[str]:
+    """A file with a URL on each line. A `#` that follows white space starts a comment."""
+    try:
+        lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
+    except OSError as error:
+        raise FirkinError(f"Cannot read the seed file {path}: {error.strerror}.") from None
+    except UnicodeError:
+        raise FirkinError(f"The seed file {path} is not UTF-8 text. Save it as UTF-8.") from None
+    urls = []
+    for number, line in enumerate(lines, 1):
+        # A spreadsheet pads the line with separators, and may quote the URL.
+        text = _COMMENT.split(line, 1)[0].strip().rstrip(",;\t ").strip("\"'").strip()
+        try:
+            if _TWO_FIELDS.search(text):
+                raise FirkinError("Give one URL and nothing else, with any space in it as %20.")
+            urls += seed_urls([text])
+        except FirkinError as error:
+            raise FirkinError(f"{path}, line {number}: {error}") from None
+    if not urls:
+        raise FirkinError(f"The seed file {path} lists no URL. Put one on each line.")
+    return urls
 
 
 def _absolute(text: str) -> str:

@@ -18,8 +18,7 @@ from crawler.politeness import Server, Site
 from crawler.robots import MAX_BYTES, Robots, product_token
 from pagestore.urls import hostname
 
-_ROBOTS_LIFE = 24 * 3600.0
-_ROBOTS_RETRY = 3600.0
+_ROBOTS_LIFE = 23 * 3600.0
 _ROBOTS_REDIRECTS = 5
 _MAX_FAILURES = 7
 
@@ -87,7 +86,7 @@ class Sites:
             gap = max(number("DOWNLOAD_DELAY"), 0 if own else number("SERVER_DELAY"))
             limit = number("CONCURRENT_REQUESTS_PER_DOMAIN" if own else "SERVER_CONCURRENCY")
             # The last run may have asked it a moment ago.
-            self.servers[name] = Server(gap, int(limit), own, due=time.monotonic() + gap)
+            self.servers[name] = Server(name, gap, int(limit), own, due=time.monotonic() + gap)
         site.server = self.servers[name]
 
     def prepare(self, site: Site) -> asyncio.Task[None]:
@@ -104,9 +103,9 @@ class Sites:
                 obey = self._settings.getbool("ROBOTSTXT_OBEY")
                 site.robots = Robots(await self._robots_text(site) if obey else b"", self.agent)
         except Exception as error:
-            site.robots_expire = time.monotonic() + _ROBOTS_RETRY
-            if site.robots is None:
-                site.parked = site.parked or describe(error)
+            site.robots = None
+            site.retry = not site.parked and (isinstance(error, Unavailable) or is_transient(error))
+            site.parked = site.parked or describe(error)
             return
         site.robots_expire = time.monotonic() + _ROBOTS_LIFE
         if (delay := site.robots.delay) > self._max_delay:

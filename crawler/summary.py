@@ -23,6 +23,9 @@ _LABELS = {
     Fate.DENIED: "removed by DENY_URLS",
     Fate.GONE: "missing or forbidden",
     Fate.FAILED: "failed",
+    Fate.HELD: "kept as they were",
+    Fate.TRAP: "at the edge of an endless series",
+    Fate.OVER_LIMIT: "left out by MAX_PAGES_PER_HOST",
 }
 _PARKED_SHOWN = 5
 
@@ -32,7 +35,9 @@ class CrawlSummary:
     folder: Path
     fates: Counter[Fate] = field(default_factory=Counter)
     parked: dict[str, str] = field(default_factory=dict)  # origin to reason
+    held: dict[str, tuple[int, int]] = field(default_factory=dict)  # pages kept, and checked
     first_failure: Event | None = None
+    notes: list[str] = field(default_factory=list)
     resumed: bool = False
     gentle: bool = False  # SERVER_DELAY set the pace of some site
     reason: str = ""  # Scrapy's finish reason
@@ -64,6 +69,15 @@ class CrawlSummary:
         self.reason, self.waiting = reason, waiting
         self.seconds = time.monotonic() - self.started
 
+    def warnings(self) -> list[str]:
+        """What the owner must hear of even when the summary is not shown."""
+        return self.notes + [
+            f"{kept:,} of the {checked:,} pages checked on {site} have vanished or become one "
+            "page, as after a bad deploy or an expired login. Their old versions stay. "
+            "If the change is meant, crawl again with --confirm-removals."
+            for site, (kept, checked) in self.held.items()
+        ]
+
     def lines(self) -> list[str]:
         counts = ", ".join(
             f"{n:,} {say}" for fate, say in _LABELS.items() if (n := self.fates[fate])
@@ -79,6 +93,7 @@ class CrawlSummary:
             lines.append(
                 f"{len(parked) - _PARKED_SHOWN:,} more sites were left; see the crawl log."
             )
+        lines += self.warnings()
         if self.reason != "finished":
             lines.append(
                 f"Stopped early ({self.reason}) with {self.waiting:,} URLs waiting. "

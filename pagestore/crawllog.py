@@ -17,7 +17,8 @@ class Fate(StrEnum):
     DROPPED = "dropped"  # by a pipeline
     NOINDEX = "noindex"
     REDIRECTED = "redirected"
-    SITEMAP = "sitemap"
+    SITEMAP = "sitemap"  # or a feed; `detail` tells what came of it
+    ROBOTS = "robots"  # a site's robots.txt was read
     UNREADABLE = "unreadable"  # a media type with no reader
     DISALLOWED = "disallowed"  # by robots.txt
     DENIED = "denied"  # by DENY_URLS, after it had been stored
@@ -26,6 +27,11 @@ class Fate(StrEnum):
     FAILED = "failed"  # no usable answer
     CRASHED = "crashed"  # a callback or a pipeline raised
     PARKED = "parked"  # its whole site was left for the next crawl
+    HELD = (
+        "held"  # most of its site vanished with it, so the old page stays until that is confirmed
+    )
+    TRAP = "trap"  # its links to more of an endless series were not followed
+    OVER_LIMIT = "over limit"  # not fetched, because of MAX_PAGES_PER_HOST
 
 
 class Event(msgspec.Struct, omit_defaults=True, gc=False):
@@ -38,6 +44,8 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
     referrer: str = ""  # the page or sitemap that first named it
     size: int = 0
     seconds: float = 0  # until the answer began
+    server: str = ""  # these two are for ROBOTS: the site's IP address,
+    delay: float = 0  # and the seconds between requests that it asks for
 
 
 class LogWriter:

@@ -90,3 +90,7 @@ class Page(Struct, array_like=True, gc=False):
     fields: dict[str, Any] = field(default_factory=dict)  # added by pipelines; JSON values
     warc_offset: int = 0  # its record in the segment's WARC file
     warc_length: int = 0
+    # How recently and how often the crawler has found its text changed. 0 is unknown, or never.
+    first_seen: float = 0
+    changed: float = 0
+    changes: int = 0  # since `first_seen`

@@ -53,8 +53,7 @@ class _Segment:
         self._warc_size = len(self._records[0])
         self.size = len(HEADER)
 
-    def add(self, page: Page, capture: Capture) -> None:
-        record = page_record(page, capture)
+    def add(self, page: Page, record: bytes) -> None:
         page.warc_offset, page.warc_length = self._warc_size, len(record)
         frame = encode_page(page)
         self._records.append(record)
@@ -90,10 +89,14 @@ class SegmentWriter:
 
     def append(self, records: Iterable[Record]) -> None:
         """Return once all the records are durable."""
+        self.append_archived((page, page_record(page, capture)) for page, capture in records)
+
+    def append_archived(self, records: Iterable[tuple[Page, bytes]]) -> None:
+        """The same, for pages that have their WARC records already."""
         try:
-            for page, capture in records:
+            for page, record in records:
                 self._segment = self._segment or _Segment(self._repository)
-                self._segment.add(page, capture)
+                self._segment.add(page, record)
                 if self._segment.size >= self._segment_bytes:
                     self.close()
             if self._segment:

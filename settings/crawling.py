@@ -58,5 +58,8 @@ ITEM_PIPELINES: dict[str, int | None] = {
     "crawler.pipelines.StorePage": 1000,
 }
 
+# For the BusinessProfiles pipeline: the country of phone numbers written without a "+".
+PHONE_REGION = "US"
+
 PROGRESS = True
 LOG_LEVEL = "WARNING"

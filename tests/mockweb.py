@@ -11,6 +11,7 @@ the server runs; "*" answers the paths that have none.
 import socket
 import threading
 import time
+import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from email.message import Message
@@ -38,6 +39,17 @@ def redirect(location, status=302):
 
 def text(body, **options):
     return Reply(body, type="text/plain", **options)
+
+
+def tagged(body, **headers):
+    """A route with an ETag, which answers 304 to a request that gives it back."""
+    headers["ETag"] = f'"{zlib.crc32(body.encode())}"'
+
+    def route(hit):
+        same = hit.headers["If-None-Match"] == headers["ETag"]
+        return Reply(b"" if same else body, 304 if same else 200, headers)
+
+    return route
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """What the scheduler asks of a frontier. Every call takes a batch, so it can be one round trip."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple, Protocol
 
@@ -14,6 +14,22 @@ class Role(IntEnum):
     PAGE = 0
     SITEMAP = 1
     REQUEST = 2  # made by an ordinary Scrapy spider
+    FEED = 3  # a sitemap that robots.txt does not lead to again, so it outlasts its round
+
+
+class History(Struct, array_like=True, frozen=True, gc=False):
+    """What the fetches of a page have shown. Times are in seconds since 1970."""
+
+    first_seen: float = 0
+    checked: float = 0  # its last conclusive answer
+    changed: float = 0  # when its text was last found changed
+    revisits: int = 0
+    changes: int = 0
+    text: int = 0  # checksum of the stored title and text; 0 if it has no content
+    etag: bytes = b""
+    modified: bytes = b""  # Last-Modified
+    robots: bytes = b""  # X-Robots-Tag
+    recipe: int = 0  # crawler.freshness.recipe_of the crawl that stored it
 
 
 class Row(Struct, gc=False):
@@ -28,12 +44,41 @@ class Row(Struct, gc=False):
     request: str = ""  # a Request as JSON
     attempts: int = 0  # that failed in this round
     version: int = 0  # 63-bit checksum of what the repository holds; 0 for nothing
+    drift: int = 0  # see crawler.traps
+    sitemap: str = ""  # the last sitemap or feed to list it
+    lastmod: float = 0  # the latest date that any gave it
+    period: float = 0  # its changefreq in seconds
+    history: History = History()
 
 
 class Settled(NamedTuple):
     key: int
     version: int
     again: bool = False  # wait for another attempt, behind the origin's other rows
+    history: History | None = None  # None keeps the old one
+    due: float = 0  # from when a fast round is to fetch it
+
+
+class Held(NamedTuple):
+    """A stored page whose new state waits for the verdict of crawler.removals."""
+
+    key: int
+    origin: str
+    was: int  # checksums, 64 bits
+    becomes: int
+
+
+class Hold(NamedTuple):
+    held: Held
+    outcome: bytes
+
+
+class Census(NamedTuple):
+    """Counts of an origin's pages."""
+
+    stored: int = 0  # with content
+    confirmed: int = 0  # with content that was fetched in this round, and is older than the round
+    checked: int = 0  # with any conclusive answer in this round
 
 
 class Pace(NamedTuple):
@@ -46,10 +91,10 @@ class Pace(NamedTuple):
 class Frontier(Protocol):
     """A *round* is one whole crawl, across any restarts. A row is done once in each."""
 
-    def begin(self, plan: str) -> bool:
+    def begin(self, plan: str, fast: bool = False) -> bool:
         """Resume the round if it is unfinished and has this plan (True), or else start a new one.
 
-        A new round has nothing waiting.
+        A new round has nothing waiting or held. A `fast` one leaves out rows that are not due.
         """
 
     def finish(self) -> None: ...
@@ -57,10 +102,17 @@ class Frontier(Protocol):
     def unfinished_plan(self) -> str | None: ...
 
     def add(self, rows: Sequence[Row]) -> None:
-        """Make the rows wait, except those already known in this round."""
+        """Make the rows wait, except those already known in this round.
 
-    def revisit(self, origins: Sequence[str]) -> None:
-        """Make every page of these origins that has a version wait, if it is not in this round."""
+        A row from a sitemap also updates `sitemap`, `lastmod` and `period`, which may make it due.
+        A seed is always due.
+        """
+
+    def revisit(self, origins: Sequence[str], priority: Callable[[str, int], float]) -> None:
+        """Make every known page and feed of these origins wait, if it is not in this round.
+
+        `priority` is given each one's URL and depth.
+        """
 
     def promote(self, gains: Mapping[int, float]) -> None:
         """Raise the priority of those of these keys that wait."""
@@ -71,8 +123,23 @@ class Frontier(Protocol):
     def settle(self, outcomes: Sequence[Settled]) -> None:
         """End leases. Call only when their pages are durable and their links have been added."""
 
-    def release(self, worker: str) -> None:
-        """Make a worker's leases wait again. It may have stored them, so versions are unknown."""
+    def hold(self, holds: Sequence[Hold]) -> None:
+        """End leases, keeping their outcomes until they are settled. The rows are due at once."""
+
+    def held(self) -> list[Held]: ...
+
+    def held_outcome(self, key: int) -> bytes: ...
+
+    def census(self) -> dict[str, Census]:
+        """By origin. It may take a pass over all rows."""
+
+    def release(self, worker: str, stored: bool = True) -> None:
+        """Make a worker's leases wait again. If it may have `stored` them, versions are unknown."""
+
+    def find(self, key: int) -> Row | None: ...
+
+    def rows(self) -> Iterator[Row]:
+        """Every known row, in no order."""
 
     def forget_versions(self) -> None:
         """Something else is writing to the repository, so no page may pass as unchanged."""

@@ -5,15 +5,30 @@ fetched again.
 """
 
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from math import inf
 from pathlib import Path
+from typing import Any
 
-from crawler.frontier.contract import UNKNOWN_VERSION, Pace, Role, Row, Settled
+import msgspec
+
+from crawler.frontier.contract import (
+    UNKNOWN_VERSION,
+    Census,
+    Held,
+    History,
+    Hold,
+    Pace,
+    Role,
+    Row,
+    Settled,
+)
 from pagestore.errors import DamagedError, VersionError
 from pagestore.urls import origin as origin_of
 
-_FORMAT = 1
+_FORMAT = 2
 _WAITING, _LEASED, _DONE = range(3)
 # Keys are unsigned and SQLite's integers are not.
 _SHIFT = 1 << 63
@@ -25,8 +40,11 @@ CREATE TABLE note (name TEXT PRIMARY KEY, text TEXT);
 CREATE TABLE site (id INTEGER PRIMARY KEY, origin TEXT UNIQUE, delay DEFAULT 0, due DEFAULT 0);
 CREATE TABLE url (
     key INTEGER PRIMARY KEY, site, round, state, worker, url, role, priority, depth, hops,
-    referrer, anchor_text, request, attempts DEFAULT 0, version DEFAULT 0
+    referrer, anchor_text, request, attempts DEFAULT 0, version DEFAULT 0,
+    drift, sitemap, lastmod, period, history, due DEFAULT 0,
+    checked DEFAULT 0, content_since -- these two repeat the history, for queries
 );
+CREATE TABLE held (key INTEGER PRIMARY KEY, origin, was, becomes, outcome);
 CREATE INDEX waiting ON url (site, priority DESC) WHERE state = {_WAITING};
 CREATE INDEX leased ON url (worker) WHERE state = {_LEASED};
 CREATE TABLE queue AS SELECT 0 AS size;
@@ -41,17 +59,47 @@ COMMIT;
 # A shorter way to a row that still waits replaces the first.
 _ADD = f"""
 INSERT INTO url (key, site, round, state, url, role, priority, depth, hops, referrer, anchor_text,
-    request) VALUES (?, ?, ?, {_WAITING}, ?, ?, ?, ?, ?, ?, ?, ?)
+    request, drift, sitemap, lastmod, period)
+VALUES (?, ?, ?, {_WAITING}, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 ON CONFLICT DO UPDATE SET round = excluded.round, state = {_WAITING}, attempts = 0,
     priority = excluded.priority, depth = excluded.depth, hops = excluded.hops,
-    referrer = excluded.referrer, anchor_text = excluded.anchor_text, request = excluded.request
-WHERE round < excluded.round OR state = {_WAITING} AND depth > excluded.depth
+    referrer = excluded.referrer, anchor_text = excluded.anchor_text, request = excluded.request,
+    drift = excluded.drift
+WHERE round < excluded.round AND (due <= ? OR excluded.depth = 0)
+    OR state = {_WAITING} AND depth > excluded.depth
 """
 
-_BEST = f"""
-SELECT key, url, role, priority, depth, hops, referrer, anchor_text, request, attempts, version
-FROM url WHERE site = ? AND state = {_WAITING} ORDER BY priority DESC LIMIT ?
+# A date is news if it is later than the last one listed or, with none, than the last fetch.
+_LISTED = """
+UPDATE url SET sitemap = :sitemap, lastmod = max(lastmod, :lastmod),
+    period = iif(:period, :period, period),
+    due = CASE
+        WHEN checked < :began AND :lastmod > iif(lastmod, lastmod, checked) THEN 0
+        WHEN :period THEN min(due, checked + :period)
+        ELSE due END
+WHERE key = :key
 """
+
+_ROWS = """
+SELECT key, url, role, priority, depth, hops, referrer, anchor_text, request, attempts, version,
+    drift, sitemap, lastmod, period, history FROM url
+"""
+_BEST = f"{_ROWS} WHERE site = ? AND state = {_WAITING} ORDER BY priority DESC LIMIT ?"
+
+_CENSUS = f"""
+SELECT origin, count(content_since), total(content_since < ?1 AND checked >= ?1),
+    total(checked >= ?1)
+FROM url JOIN site ON site = site.id WHERE role = {Role.PAGE} GROUP BY site
+"""
+
+_decode_history = msgspec.msgpack.Decoder(History).decode
+
+
+def _row(columns: Sequence[Any]) -> Row:
+    row = Row(columns[0] + _SHIFT, *columns[1:-1])
+    if columns[-1]:
+        row.history = _decode_history(columns[-1])
+    return row
 
 
 class SqliteFrontier:
@@ -64,6 +112,8 @@ class SqliteFrontier:
             self._db.close()
             raise
         self._round = int(self._note("round") or 0)
+        self._began = float(self._note("began") or 0)
+        self._horizon = inf  # rows that are due later stay out of the round
         self._site_ids: dict[str, int] = {}
 
     def _open(self, path: Path) -> None:
@@ -77,9 +127,11 @@ class SqliteFrontier:
             ) from None
         if version > _FORMAT:
             raise VersionError(f"{path} was written by a newer Firkin. Upgrade Firkin.")
+        if 0 < version < _FORMAT:
+            raise VersionError(f"{path} is too old. Delete it and crawl again: it holds no pages.")
         self._db.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-            "PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 10000;"
+            "PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 10000;"
         )
         if not version:
             self._db.executescript(_SCHEMA)
@@ -101,18 +153,24 @@ class SqliteFrontier:
             self._site_ids[origin] = found.fetchone()[0]
         return self._site_ids[origin]
 
-    def begin(self, plan: str) -> bool:
+    def begin(self, plan: str, fast: bool = False) -> bool:
+        self._horizon = time.time() if fast else inf
         with self._transaction() as db:
             self._round = int(self._note("round") or 0)
+            self._began = float(self._note("began") or 0)
             if self.unfinished_plan() == plan:
                 return True
-            self._round += 1
+            self._round, self._began = self._round + 1, time.time()
             self.save_note("round", str(self._round))
+            self.save_note("began", repr(self._began))
             self.save_note("plan", plan)
             retire = f"UPDATE url SET state = {_DONE}, request = ''"
-            db.execute(f"{retire}, version = {UNKNOWN_VERSION} WHERE state = {_LEASED}")
+            unknown = f"{retire}, version = {UNKNOWN_VERSION}"
+            db.execute(f"{unknown} WHERE state = {_LEASED}")
+            db.execute(f"{unknown} WHERE key IN (SELECT key FROM held)")
             db.execute(f"{retire} WHERE state = {_WAITING}")
-            db.execute(f"DELETE FROM url WHERE role = {Role.REQUEST}")
+            db.execute(f"DELETE FROM url WHERE role IN ({Role.REQUEST}, {Role.SITEMAP})")
+            db.execute("DELETE FROM held")
             return False
 
     def finish(self) -> None:
@@ -122,7 +180,19 @@ class SqliteFrontier:
         return self._note("plan")
 
     def add(self, rows: Sequence[Row]) -> None:
+        listed = [
+            {
+                "key": row.key - _SHIFT,
+                "sitemap": row.sitemap,
+                "lastmod": row.lastmod,
+                "period": row.period,
+                "began": self._began,
+            }
+            for row in rows
+            if row.sitemap
+        ]
         with self._transaction() as db:
+            db.executemany(_LISTED, listed)
             values = [
                 (
                     row.key - _SHIFT,
@@ -136,18 +206,26 @@ class SqliteFrontier:
                     row.referrer,
                     row.anchor_text,
                     row.request,
+                    row.drift,
+                    row.sitemap,
+                    row.lastmod,
+                    row.period,
+                    self._horizon,
                 )
                 for row in rows
             ]
             db.executemany(_ADD, values)
 
-    def revisit(self, origins: Sequence[str]) -> None:
+    def revisit(self, origins: Sequence[str], priority: Callable[[str, int], float]) -> None:
+        self._db.create_function("priority_of", 2, priority)
         with self._transaction() as db:
             sites = ",".join(str(self._site(origin)) for origin in origins)
+            # Stored pages go first, so that a limit on pages keeps to the same ones.
             db.execute(
-                f"UPDATE url SET round = ?1, state = {_WAITING}, attempts = 0, priority = -depth "
-                f"WHERE round < ?1 AND version AND role = {Role.PAGE} AND site IN ({sites})",
-                (self._round,),
+                f"UPDATE url SET round = ?1, state = {_WAITING}, attempts = 0, "
+                "priority = priority_of(url, depth) + (content_since NOTNULL) / 2.0 "
+                f"WHERE round < ?1 AND due <= ?2 AND site IN ({sites})",
+                (self._round, self._horizon),
             )
 
     def promote(self, gains: Mapping[int, float]) -> None:
@@ -164,26 +242,68 @@ class SqliteFrontier:
                 f"UPDATE url SET state = {_LEASED}, worker = ? WHERE key = ?",
                 [(worker, columns[0]) for columns in found],
             )
-        return [Row(columns[0] + _SHIFT, *columns[1:]) for columns in found]
+        return list(map(_row, found))
 
     def settle(self, outcomes: Sequence[Settled]) -> None:
+        done = [(o.version, o.key - _SHIFT) for o in outcomes if not o.again]
+        observed = [
+            (
+                msgspec.msgpack.encode(history),
+                due,
+                history.checked,
+                history.first_seen if history.text else None,
+                key - _SHIFT,
+            )
+            for key, _, _, history, due in outcomes
+            if history
+        ]
         with self._transaction() as db:
             db.executemany(
-                f"UPDATE url SET state = {_DONE}, request = '', version = ? WHERE key = ?",
-                [(version, key - _SHIFT) for key, version, again in outcomes if not again],
+                f"UPDATE url SET state = {_DONE}, request = '', version = ? WHERE key = ?", done
             )
+            db.executemany(
+                "UPDATE url SET history = ?, due = ?, checked = ?, content_since = ? WHERE key = ?",
+                observed,
+            )
+            db.executemany("DELETE FROM held WHERE key = ?", [(key,) for _, key in done])
             db.executemany(
                 f"UPDATE url SET state = {_WAITING}, attempts = attempts + 1, "
                 f"priority = priority - {_RETRY_PENALTY} WHERE key = ?",
-                [(key - _SHIFT,) for key, _, again in outcomes if again],
+                [(outcome.key - _SHIFT,) for outcome in outcomes if outcome.again],
             )
 
-    def release(self, worker: str) -> None:
+    def hold(self, holds: Sequence[Hold]) -> None:
+        with self._transaction() as db:
+            for (key, origin, was, becomes), outcome in holds:
+                values = key - _SHIFT, origin, was - _SHIFT, becomes - _SHIFT, outcome
+                db.execute("INSERT OR REPLACE INTO held VALUES (?, ?, ?, ?, ?)", values)
+                db.execute(f"UPDATE url SET state = {_DONE}, due = 0 WHERE key = ?", values[:1])
+
+    def held(self) -> list[Held]:
+        found = self._db.execute("SELECT key, origin, was, becomes FROM held")
+        return [Held(key + _SHIFT, site, a + _SHIFT, b + _SHIFT) for key, site, a, b in found]
+
+    def held_outcome(self, key: int) -> bytes:
+        found = self._db.execute("SELECT outcome FROM held WHERE key = ?", (key - _SHIFT,))
+        return bytes(found.fetchone()[0])
+
+    def census(self) -> dict[str, Census]:
+        found = self._db.execute(_CENSUS, (self._began,))
+        return {origin: Census(*map(int, counts)) for origin, *counts in found}
+
+    def release(self, worker: str, stored: bool = True) -> None:
         self._db.execute(
-            f"UPDATE url SET state = {_WAITING}, version = {UNKNOWN_VERSION} "
+            f"UPDATE url SET state = {_WAITING}, version = iif(?, {UNKNOWN_VERSION}, version) "
             f"WHERE state = {_LEASED} AND worker = ?",
-            (worker,),
+            (stored, worker),
         )
+
+    def find(self, key: int) -> Row | None:
+        found = self._db.execute(f"{_ROWS} WHERE key = ?", (key - _SHIFT,)).fetchone()
+        return _row(found) if found else None
+
+    def rows(self) -> Iterator[Row]:
+        return map(_row, self._db.execute(_ROWS))
 
     def forget_versions(self) -> None:
         self._db.execute(f"UPDATE url SET version = {UNKNOWN_VERSION} WHERE version > 0")

@@ -1,5 +1,7 @@
 """Spiders say where pages come from. Any ordinary Scrapy spider placed here works too."""
 
+from collections.abc import Callable
+
 from scrapy import Request, Spider
 
 from crawler.backlog import Backlog
@@ -7,11 +9,14 @@ from crawler.downloader import PoliteDownloader
 from crawler.frontier import Row
 from crawler.ledger import Ledger
 from crawler.politeness import Site
-from pagestore.crawllog import Event
+from pagestore.crawllog import Event, Fate
 
 
 class RowSpider(Spider):
     """A spider that gives the frontier plain rows, and makes a Request only when one is due."""
+
+    recipe = 0  # crawler.freshness.recipe_of this crawl, if its requests are conditional
+    log_fate: Callable[[str, Fate, str], None]  # set before `begin`
 
     def begin(self, ledger: Ledger, backlog: Backlog, downloader: PoliteDownloader) -> bool:
         """Begin or resume the frontier's round, and say whether it was resumed."""
@@ -30,6 +35,10 @@ class RowSpider(Spider):
 
     def judged(self, row: Row, event: Event) -> None:
         """A visit has met its fate."""
+
+    def notes(self) -> list[str]:
+        """After the crawl, sentences for its summary."""
+        return []
 
     def seed_failures(self, parked: dict[str, str]) -> list[str]:
         """After the crawl, a sentence for each seed that led to no page."""

@@ -1,5 +1,6 @@
 """The spider that crawls from seeds, within their scope."""
 
+from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from typing import Any, Self
 
@@ -10,7 +11,7 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
-from crawler import sitemaps
+from crawler import freshness, sitemaps
 from crawler.backlog import Backlog
 from crawler.discovery import Discovery
 from crawler.downloader import PoliteDownloader
@@ -18,14 +19,15 @@ from crawler.frontier import Role, Row
 from crawler.ledger import Ledger
 from crawler.politeness import Site
 from crawler.scope import DENIED, SCOPES, Scope, carried
-from crawler.seeds import Seed, remember, remembered, seed_urls
+from crawler.seeds import Seed, read_seeds, remember, remembered, seed_urls
 from crawler.spiders import RowSpider
+from crawler.traps import Traps
 from crawler.visit import Visit, current_visit
 from pagestore.crawllog import Event, Fate
 from pagestore.errors import FirkinError
 from pagestore.folder import DataFolder
 from pagestore.ranks import Ranks
-from pagestore.urls import normalise, origin
+from pagestore.urls import hostname, normalise, origin
 
 # Rows have their own scope, depth, retries and redirects, so these would only cost time.
 _NOT_NEEDED = {
@@ -40,6 +42,7 @@ class Plan(msgspec.Struct):
     """What makes two runs one crawl: each seed with its scope."""
 
     seeds: list[tuple[str, str]] = []
+    fast: bool = False
 
 
 class SiteSpider(RowSpider):
@@ -53,6 +56,8 @@ class SiteSpider(RowSpider):
             raise FirkinError(f"The site spider takes -a start=URL, not -a {next(iter(unknown))}.")
         self._typed = seed_urls(start.split() if isinstance(start, str) else start)
         self._seed_events: dict[str, Event] = {}
+        self._list_events: dict[str, Event] = {}  # of the sitemaps that the owner named
+        self._fetched: Counter[str] = Counter()  # pages by host, in this round
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -67,6 +72,8 @@ class SiteSpider(RowSpider):
         spider = super().from_crawler(crawler, *args, **kwargs)
         if crawler.settings["SCOPE"] not in (None, *SCOPES):
             raise FirkinError(f"SCOPE must be one of: {', '.join(SCOPES)}.")
+        if path := crawler.settings["SEEDS_FILE"]:
+            spider._typed += read_seeds(path)
         if not spider._typed:
             DataFolder.open(crawler.settings["DATA_DIR"])
         return spider
@@ -89,9 +96,18 @@ class SiteSpider(RowSpider):
             self._scope.add(seed)
         self._seed_at = {url: seed for seed in self._seeds for url in (seed.url, seed.moved)}
         self._discovery = Discovery(self.settings, self._scope, backlog, Ranks(ledger.folder))
-        plan = Plan(sorted((seed.url, seed.scope) for seed in self._seeds))
-        resumed = frontier.begin(msgspec.json.encode(plan).decode())
-        frontier.revisit(list(filter(self._scope.has_site, frontier.origins(waiting=False))))
+        self._traps = Traps() if self.settings.getbool("DETECT_TRAPS") else None
+        seeds = sorted((seed.url, seed.scope) for seed in self._seeds)
+        self.recipe = freshness.recipe_of(self.settings, seeds)
+        plan = Plan(seeds, self.settings.getbool("FAST"))
+        resumed = frontier.begin(msgspec.json.encode(plan).decode(), plan.fast)
+        sites = list(filter(self._scope.has_site, frontier.origins(waiting=False)))
+        frontier.revisit(sites, self._discovery.priority)
+        self._host_limit = self.settings.getint("MAX_PAGES_PER_HOST")
+        for site, census in frontier.census().items() if self._host_limit else ():
+            # A fast round leaves most stored pages alone, and they count all the same.
+            self._fetched[hostname(site)] += census.stored if plan.fast else census.checked
+        self._fast = plan.fast
         return resumed
 
     def _choose_seeds(self) -> list[Seed]:
@@ -109,7 +125,7 @@ class SiteSpider(RowSpider):
 
     async def start(self) -> AsyncIterator[Any]:
         self._discovery.seeds(seed.url for seed in self._seeds)
-        self._discovery.sitemaps(filter(None, map(normalise, self._sitemap_urls)), named=True)
+        self._discovery.named_sitemaps(filter(None, map(normalise, self._sitemap_urls)))
         return
         yield
 
@@ -122,9 +138,19 @@ class SiteSpider(RowSpider):
     def request_for(self, row: Row) -> Request | None:
         if not self._discovery.admits(row):
             return None
-        if row.role == Role.SITEMAP:
+        if row.role != Role.PAGE:
             return Request(row.url, self.parse_sitemap, meta=_SITEMAP_META, errback=self._failed)
-        return Request(row.url, self.parse, meta=_PAGE_META, errback=self._failed)
+        if self._host_limit and not self._within_host_limit(row):
+            self.log_fate(row.url, Fate.OVER_LIMIT, "")
+            return None
+        headers = freshness.conditions(row, self.recipe)
+        return Request(row.url, self.parse, headers=headers, meta=_PAGE_META, errback=self._failed)
+
+    def _within_host_limit(self, row: Row) -> bool:
+        if row.attempts or (self._fast and row.history.text):
+            return True
+        self._fetched[host := hostname(row.url)] += 1
+        return self._fetched[host] <= self._host_limit or not row.depth
 
     def denies(self, url: str) -> bool:
         return self._scope.refusal(url) == DENIED
@@ -142,9 +168,12 @@ class SiteSpider(RowSpider):
             self._follow_redirect(visit, visit.redirect)
         if document is None:
             return
-        self._discovery.links(visit.links, row)
+        drift = self._traps.drift(row, visit.text) if self._traps else 0
+        if left := self._discovery.links(visit.links, row, drift):
+            self.log_fate(row.url, Fate.TRAP, f"{left} of its links were not followed")
+        self._discovery.feeds(document.feeds, row)
         if document.canonical:
-            self._discovery.links([(document.canonical, "", 0)], row)
+            self._discovery.links([(document.canonical, "", 0)], row, drift)
         if not visit.redirect and "noindex" not in visit.directives:
             yield {
                 "url": row.url,
@@ -161,6 +190,7 @@ class SiteSpider(RowSpider):
             remember(self._frontier, seed)
             self._scope.move(seed, source)
             self._discovery.rescope()
+        visit.leaves_scope = bool(self._scope.refusal(target))
         self._discovery.redirect(target, visit.row)
 
     def parse_sitemap(self, response: Response) -> None:
@@ -169,16 +199,26 @@ class SiteSpider(RowSpider):
         if visit.redirect:
             self._discovery.redirect(visit.redirect, visit.row)
         if response.status != 200:
+            visit.note = f"HTTP {response.status}"
             return
         try:
-            found = list(sitemaps.entries(response.body, response.url))
+            found = sitemaps.entries(response.body, response.url)
+            visit.note = f"{self._discovery.listed(found, visit.row)} URLs"
         except FirkinError as error:
             visit.error = error
-            return
-        self._discovery.sitemaps((url for url, nested in found if nested), visit.row)
-        self._discovery.links(((url, "", 0) for url, nested in found if not nested), visit.row)
+
+    def notes(self) -> list[str]:
+        return [
+            f"The sitemap {url} gave nothing: {event.detail}."
+            for url, event in self._list_events.items()
+            if event.fate is not Fate.SITEMAP
+            or not 0 < event.status < 400
+            or event.detail == "0 URLs"
+        ]
 
     def judged(self, row: Row, event: Event) -> None:
+        if row.role == Role.FEED and not row.referrer:
+            self._list_events[row.url] = event
         if row.depth or row.role != Role.PAGE:
             return
         self._seed_events[event.url] = event

@@ -16,6 +16,33 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         choices=["folder", "host", "domain", "web"],
         help="how far from each URL to follow links (default: folder)",
     )
+    parser.add_argument(
+        "--seeds", dest="SEEDS_FILE", metavar="FILE", help="a file with a URL on each line"
+    )
+    parser.add_argument(
+        "--sitemap",
+        dest="SITEMAP_URLS",
+        action="append",
+        metavar="URL",
+        help="a sitemap, feed or OAI-PMH address to read as well; may be repeated",
+    )
+    parser.add_argument(
+        "--workers", dest="WORKERS", type=int, metavar="N", help="processes to use (default: 1)"
+    )
+    parser.add_argument(
+        "--fast",
+        dest="FAST",
+        action="store_true",
+        default=None,
+        help="fetch only what is likely new or changed",
+    )
+    parser.add_argument(
+        "--confirm-removals",
+        dest="CONFIRM_REMOVALS",
+        action="store_true",
+        default=None,
+        help="remove pages even if most of a site has vanished at once",
+    )
 
 
 def run(options: argparse.Namespace, config: Config) -> None:

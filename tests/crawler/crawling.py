@@ -43,6 +43,10 @@ class Crawls:
             _, errors = process.communicate(timeout=60)
         return process.returncode, errors
 
+    def politely(self, *seeds, **overrides):
+        """As on someone else's server, but with a gap that a test can wait for."""
+        return self(*seeds, **{"OWN_SERVERS": [], "SERVER_DELAY": 0.001} | overrides)
+
     @property
     def folder(self):
         return DataFolder.open(self.root)

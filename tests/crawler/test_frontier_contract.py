@@ -1,10 +1,21 @@
 """What every frontier must do. `reopen` gives another process's view of the same one."""
 
+import time
 from contextlib import ExitStack, closing
 
 import pytest
 
-from crawler.frontier import UNKNOWN_VERSION, Pace, Role, Row, Settled, SqliteFrontier
+from crawler.frontier import (
+    UNKNOWN_VERSION,
+    Held,
+    History,
+    Hold,
+    Pace,
+    Role,
+    Row,
+    Settled,
+    SqliteFrontier,
+)
 from pagestore.urls import url_key
 
 SITE = "http://a.test"
@@ -72,7 +83,7 @@ def test_a_retry_waits_behind_the_rest(frontier):
     assert (paths(rows), rows[1].attempts) == (["/second", "/first"], 1)
 
 
-def test_a_new_round_revisits_what_was_stored_and_admits_the_rest_again(frontier):
+def test_a_new_round_revisits_every_known_page_once(frontier):
     frontier.add([row("/stored"), row("/dead")])
     frontier.lease(SITE, 9, "w")
     frontier.settle([Settled(row("/stored").key, 7), Settled(row("/dead").key, 0)])
@@ -81,10 +92,57 @@ def test_a_new_round_revisits_what_was_stored_and_admits_the_rest_again(frontier
     frontier.finish()
     assert not frontier.begin("plan")
     assert len(frontier) == 0
-    frontier.revisit([SITE])
-    assert [(r.url, r.version) for r in frontier.lease(SITE, 9, "w")] == [(f"{SITE}/stored", 7)]
+    frontier.revisit([SITE], lambda url, depth: len(url))
+    rows = frontier.lease(SITE, 9, "w")
+    assert (rows[0].url, rows[0].version, len(rows)) == (f"{SITE}/stored", 7, 3)
     frontier.add([row("/dead"), row("/stored")])
-    assert paths(frontier.lease(SITE, 9, "w")) == ["/dead"]
+    assert frontier.lease(SITE, 9, "w") == []
+
+
+def fetched(frontier, *names, due=0, **fields):
+    now = time.time()
+    frontier.add([row(name, depth=1, **fields) for name in names])
+    history = History(now, now, text=5, etag=b'"a"')
+    rows = frontier.lease(SITE, 99, "w")
+    frontier.settle([Settled(leased.key, 7, False, history, due) for leased in rows])
+    return history
+
+
+def test_a_fast_round_takes_only_what_is_due_or_newly_dated(frontier):
+    fetched(frontier, "/due")
+    later = time.time() + 1000
+    fetched(frontier, "/same", "/dated", "/often", "/linked", due=later, sitemap="m", lastmod=10)
+    frontier.begin("fast", fast=True)
+    frontier.revisit([SITE], lambda url, depth: 0)
+    frontier.add([row("/linked", depth=1), row("/new", depth=1)])
+    hints = {"/same": {"lastmod": 10}, "/dated": {"lastmod": 11}, "/often": {"period": 1e-6}}
+    frontier.add([row(name, depth=1, sitemap="m", **hint) for name, hint in hints.items()])
+    assert set(paths(frontier.lease(SITE, 9, "w"))) == {"/due", "/new", "/dated", "/often"}
+
+
+def test_a_held_outcome_outlasts_its_process_and_leaves_the_row_as_it_was(frontier, reopen):
+    history = fetched(frontier, "/a", "/b")
+    frontier.begin("again")
+    frontier.revisit([SITE], lambda url, depth: 0)
+    first, second = frontier.lease(SITE, 9, "w")
+    held = Held(first.key, SITE, 2**64 - 1, 0)
+    frontier.hold([Hold(held, b"outcome")])
+    frontier.settle([Settled(second.key, 7, False, History(1, time.time(), text=5))])
+    later = reopen()
+    assert later.begin("again")
+    assert (later.held(), later.held_outcome(first.key), len(later)) == ([held], b"outcome", 0)
+    assert (later.find(first.key).history, later.census()) == (history, {SITE: (2, 1, 1)})
+    later.settle([Settled(first.key, 8)])
+    assert (later.held(), {known.version for known in later.rows()}) == ([], {7, 8})
+
+
+def test_leases_that_were_never_fetched_keep_their_versions(frontier):
+    fetched(frontier, "/a")
+    frontier.begin("again")
+    frontier.revisit([SITE], lambda url, depth: 0)
+    frontier.lease(SITE, 9, "w")
+    frontier.release("w", stored=False)
+    assert [leased.version for leased in frontier.lease(SITE, 9, "w")] == [7]
 
 
 def test_paces_and_notes_outlast_rounds(frontier, reopen):

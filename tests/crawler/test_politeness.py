@@ -1,7 +1,11 @@
 import time
+from email.utils import formatdate
 
 import pytest
+from scrapy.http import Headers
 
+from crawler import backlog, sites
+from crawler.politeness import retry_after
 from crawler.run import SeedError
 from pagestore.crawllog import Fate
 from pagestore.page import Kind
@@ -97,6 +101,49 @@ def test_a_disallowed_url_is_never_fetched_even_by_redirect(crawl, web):
     assert crawl.latest()["/private/a"].kind is Kind.DISALLOWED
     agents = {hit.headers["User-Agent"] for hit in web.hits}
     assert agents == {"Firkin/0.1 (+https://example.org/bot)"}
+
+
+def test_a_client_error_for_robots_txt_allows_everything(crawl, web):
+    web.routes |= site(1) | {"/robots.txt": text("User-agent: *\nDisallow: /", status=403)}
+    crawl.politely(web.url())
+    assert crawl.stored() == {"/", "/0"}
+
+
+def test_robots_txt_is_read_again_and_a_failure_closes_the_site_for_a_while(
+    crawl, web, other, monkeypatch
+):
+    monkeypatch.setattr(sites, "_ROBOTS_LIFE", 0.15)
+    monkeypatch.setattr(backlog, "_ROBOTS_RETRY_SECONDS", 0.3)
+    answers = iter([text(""), Reply(status=500)])
+    closed = text("User-agent: *\nDisallow: /19")
+    web.routes |= site(20) | {"/robots.txt": lambda hit: next(answers, closed)}
+    other.routes["/"] = Reply(page("Keeps the crawl going"), delay=1)
+    summary = crawl.politely(web.url(), other.url(), SERVER_DELAY=0.02, RETRY_TIMES=0)
+    failed = [at for at, path in enumerate(web.paths()) if path == "/robots.txt"][1]
+    assert web.paths()[failed + 1] == "/robots.txt"
+    assert web.gaps()[failed] >= 0.3
+    assert crawl.stored() == {"/", *(f"/{n}" for n in range(19))}
+    assert not summary.parked
+
+
+def test_retry_after_as_a_date_is_judged_by_the_servers_clock():
+    dates = {"Date": formatdate(1000, usegmt=True), "Retry-After": formatdate(1030, usegmt=True)}
+    assert retry_after(Headers(dates)) == 30
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_the_wait_doubles_while_a_server_is_overloaded(crawl, web, status):
+    web.routes |= site(1) | {"/0": Reply(status=status)}
+    crawl.politely(web.url(), SITEMAPS_ENABLED=False)
+    assert web.paths()[-3:] == ["/0"] * 3
+    assert web.gaps()[-2] >= 0.25
+    assert web.gaps()[-1] >= 0.5
+
+
+def test_a_server_that_slows_down_rests_as_long_as_it_worked(crawl, web):
+    web.routes |= site(3) | {"*": Reply(page("Slow"), delay=0.1)}
+    crawl.politely(web.url(), SITEMAPS_ENABLED=False)
+    assert min(web.gaps()[-2:]) >= 0.2
 
 
 def test_a_hung_page_times_out(crawl, web):

@@ -1,0 +1,128 @@
+"""Further processes that read HTML, which is most of a crawl's work.
+
+Fetching, the frontier and the pipelines stay in the crawl's own process, so each server still
+sees one crawler. A worker holds no state: it ends when its input closes, and whatever it fails to
+read is read here instead. Messages are MessagePack, each after its length as a u32.
+"""
+
+import asyncio
+import os
+import signal
+import sys
+from collections import deque
+from contextlib import suppress
+from struct import Struct
+from typing import BinaryIO
+
+import msgspec
+from scrapy.http import Headers
+from scrapy.responsetypes import responsetypes
+
+from crawler.readers import Document, ReadOptions, media_type, read, resolve_links
+from crawler.visit import Visit
+from pagestore.page import Link
+from pagestore.text import plain
+
+_LENGTH = Struct("<I")
+# With this many pages waiting for each worker, the crawl's own process reads the next one.
+_MAX_QUEUE = 48
+_COMMAND = (sys.executable, "-P", "-c", f"from {__name__} import serve; serve()")
+
+_Task = tuple[str, dict[bytes, list[bytes]], bytes, ReadOptions]  # URL, headers, body
+_Reading = tuple[Document, str, list[Link]]  # with its plain text and its resolved links
+_decode_task = msgspec.msgpack.Decoder(_Task).decode
+_decode_reading = msgspec.msgpack.Decoder(_Reading).decode
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self.queue: deque[asyncio.Future[bytes]] = deque()
+        self.tasks: asyncio.StreamWriter | None = None  # while it is ready for them
+        self.running = asyncio.create_task(self._run())
+
+    async def _run(self) -> None:
+        pipe = asyncio.subprocess.PIPE
+        # In its own session, so that Ctrl-C reaches the crawl alone.
+        process = await asyncio.create_subprocess_exec(
+            *_COMMAND, stdin=pipe, stdout=pipe, limit=1 << 24, start_new_session=True
+        )
+        assert process.stdout
+        try:
+            await process.stdout.readexactly(1)
+            self.tasks = process.stdin
+            while True:
+                [length] = _LENGTH.unpack(await process.stdout.readexactly(_LENGTH.size))
+                reading = await process.stdout.readexactly(length)
+                if not (future := self.queue.popleft()).done():
+                    future.set_result(reading)
+        except (EOFError, OSError):
+            pass
+        finally:
+            self.tasks = None
+            for future in self.queue:
+                if not future.done():
+                    future.set_result(b"")
+            with suppress(ProcessLookupError):
+                process.kill()
+            await process.wait()
+
+
+class Workers:
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._workers: list[_Worker] = []
+
+    def start(self) -> None:
+        self._workers = [_Worker() for _ in range(self._count)]
+
+    async def read(self, visit: Visit) -> None:
+        """Have a worker read the visit's page, if it is HTML and one has time."""
+        response = visit.response
+        ready = [worker for worker in self._workers if worker.tasks]
+        if not ready or response is None or response.status != 200:
+            return
+        worker = min(ready, key=lambda worker: len(worker.queue))
+        if len(worker.queue) >= _MAX_QUEUE or media_type(response) != "text/html":
+            return
+        assert worker.tasks
+        headers = dict(response.headers.items())
+        task = msgspec.msgpack.encode((response.url, headers, response.body, visit.options))
+        try:
+            worker.tasks.write(_LENGTH.pack(len(task)) + task)
+        except (OSError, RuntimeError):  # it has just died
+            return
+        worker.queue.append(future := asyncio.get_running_loop().create_future())
+        if reading := await future:
+            visit.document, visit.text, visit.resolved = _decode_reading(reading)
+
+    async def stop(self) -> None:
+        for worker in self._workers:
+            worker.running.cancel()
+        await asyncio.gather(*(w.running for w in self._workers), return_exceptions=True)
+
+
+def serve() -> None:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    with os.fdopen(0, "rb") as tasks, os.fdopen(os.dup(1), "wb") as readings:
+        os.dup2(2, 1)  # so that nothing printed is taken for a reading
+        _send(readings, b"\n")
+        while len(head := tasks.read(_LENGTH.size)) == _LENGTH.size:
+            reading = b""
+            # The crawl reads the page again, and reports the cause.
+            with suppress(Exception):
+                reading = _read(*_decode_task(tasks.read(_LENGTH.unpack(head)[0])))
+            _send(readings, _LENGTH.pack(len(reading)) + reading)
+
+
+def _send(readings: BinaryIO, message: bytes) -> None:
+    readings.write(message)
+    readings.flush()
+
+
+def _read(url: str, fields: dict[bytes, list[bytes]], body: bytes, options: ReadOptions) -> bytes:
+    headers = Headers(fields)
+    kind = responsetypes.from_args(headers=headers, url=url, body=body)
+    document = read(kind(url, 200, headers, body), options)
+    assert document
+    links = resolve_links(document.links, document.base)
+    return msgspec.msgpack.encode((document, plain(document.text), links))
