@@ -84,6 +84,8 @@ def _own(frame: Frame, arrival: Arrival, options: ReadOptions, limit: int) -> En
     get, url, time = frame.fields.get, arrival.row.url, arrival.time
     try:
         kind, depth = Kind[get("firkin-kind", "").upper()], int(get("firkin-depth", 0))
+        seen, changed = float(get("firkin-first-seen", 0)), float(get("firkin-changed", 0))
+        changes = int(get("firkin-changes", 0))
     except (KeyError, ValueError):
         raise BadRecord("its Firkin fields are not those of this version") from None
     private = get("firkin-private") == "true"
@@ -97,7 +99,7 @@ def _own(frame: Frame, arrival: Arrival, options: ReadOptions, limit: int) -> En
     else:
         return None
     row = arrival.row
-    row.depth, arrival.private = depth, private
+    row.depth, arrival.private, arrival.history = depth, private, (seen, changed, changes)
     row.referrer, row.anchor_text = get("firkin-referrer", ""), get("firkin-anchor-text", "")
     return arrival
 

@@ -22,6 +22,7 @@ class Arrival(Visit):
         super().__init__(Row(url_key(url), url), cast(Turn, None), options)
         self.time = time
         self.place = place
+        self.history = 0.0, 0.0, 0  # the Page's first_seen, changed and changes, if they are known
 
     def item(self) -> dict[str, Any]:
         row = self.row

@@ -41,7 +41,7 @@ def read_records(path: Path, options: ReadOptions, limit: int) -> Iterator[Entry
                 elif number == 1 and line.lstrip().startswith("["):
                     yield Fault(str(path), "it is a JSON array. Give each object a line of its own")
                     return
-                elif line := line.strip().removeprefix("\ufeff"):
+                elif line := line.strip().removeprefix("\ufeff").removesuffix(","):
                     yield from _entries(line, options, place)
     except (OSError, EOFError, zlib.error) as error:
         yield Fault(f"{path}, line {number + 1}", f"the rest cannot be read: {error}")

@@ -8,7 +8,8 @@ from pathlib import Path
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import Settings
 
-from crawler.importing.entries import Entry, RecordArrival
+from crawler.failures import describe
+from crawler.importing.entries import Entry, Fault, RecordArrival
 from crawler.importing.folders import deleted_files, read_folder
 from crawler.importing.records import read_records
 from crawler.importing.sources import Source, sources
@@ -45,9 +46,12 @@ def _entries(
     for reader, path in chosen:
         if reader is read_folder:
             yield from deleted_files(path, folder)
-        for entry in reader(path, options, limit):
-            if reader is read_records and isinstance(entry, RecordArrival):
-                if entry.row.key in names:
-                    entry.remark = f"it replaces an earlier record for {entry.row.url}"
-                names.add(entry.row.key)
-            yield entry
+        try:
+            for entry in reader(path, options, limit):
+                if reader is read_records and isinstance(entry, RecordArrival):
+                    if entry.row.key in names:
+                        entry.remark = f"it replaces an earlier record for {entry.row.url}"
+                    names.add(entry.row.key)
+                yield entry
+        except OSError as error:
+            yield Fault(str(path), describe(error))

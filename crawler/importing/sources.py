@@ -1,7 +1,6 @@
 """Which reader takes each path that the user names."""
 
 import gzip
-import os
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -22,10 +21,13 @@ def sources(names: list[str], data: Path) -> list[Source]:
     """Refuses the whole list if any path is wrong, before anything is written."""
     found: list[Source] = []
     for name in names:
-        path = Path(os.path.realpath(name))
-        if not name or not path.exists():
+        if not name or not (path := Path(name)).exists():
             remedy = "Fetch a site with `firkin crawl`." if "://" in name else "Check the path."
             raise FirkinError(f"There is no file or folder {name!r}. {remedy}")
+        if not (path.is_file() or path.is_dir()):  # a pipe, which can be read only once
+            found.append((read_records, path))
+            continue
+        path = path.resolve()
         if path.is_relative_to(data / "repository") or (path == data and is_data_folder(path)):
             raise FirkinError(f"{name} is already in {data}. Name another folder with --data.")
         if not path.is_dir():
@@ -45,8 +47,6 @@ def _is_plain_file(path: Path) -> bool:
 
 
 def _file(path: Path) -> Source:
-    if not path.is_file():  # a pipe can be read only once
-        return read_records, path
     with path.open("rb") as file:
         start = file.read(64)
     if not start:

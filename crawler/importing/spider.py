@@ -122,6 +122,8 @@ class ImportSpider(Spider):
             return
         fate = Fate.STORED if arrival.records else Fate.CRASHED if arrival.crashed else Fate.FETCHED
         self._events.append(Event(url, moment, fate, 0, arrival.crashed, arrival.row.depth))
+        for page, _ in arrival.records:
+            page.first_seen, page.changed, page.changes = arrival.history
         self._records += arrival.records
         self._size += sum(len(capture.body) for _, capture in arrival.records)
 
@@ -130,7 +132,7 @@ class ImportSpider(Spider):
         if b"Content-Encoding" in arrival.response.headers:
             decoder = HttpCompressionMiddleware.from_crawler(self.crawler)
             try:
-                decoded = decoder.process_response(Request(arrival.row.url), arrival.response)
+                decoded = await decoder.process_response(Request(arrival.row.url), arrival.response)
             except Exception as error:  # each compression library raises its own
                 arrival.error = error
                 return
