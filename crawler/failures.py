@@ -3,6 +3,7 @@
 import os
 import socket
 import ssl
+from traceback import walk_tb
 
 from scrapy.exceptions import (
     CannotResolveHostError,
@@ -11,6 +12,7 @@ from scrapy.exceptions import (
     DownloadTimeoutError,
     IgnoreRequest,
 )
+from scrapy.utils.python import global_object_name
 
 from pagestore.text import one_line
 
@@ -31,6 +33,14 @@ def is_transient(error: BaseException) -> bool:
         | DownloadFailedError
         | DownloadTimeoutError,
     )
+
+
+def describe_drop(error: BaseException) -> str:
+    """With the name of the pipeline that raised it."""
+    for frame, _ in walk_tb(error.__traceback__):
+        if frame.f_code.co_name == "process_item" and "self" in frame.f_locals:
+            return f"{global_object_name(type(frame.f_locals['self']))}: {describe(error)}"
+    return describe(error)
 
 
 def describe(error: BaseException) -> str:

@@ -9,7 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from crawler.failures import describe
+from crawler.failures import describe, describe_drop
 from crawler.scheduler import scheduler_of
 from crawler.visit import current_visit
 
@@ -43,7 +43,7 @@ class VisitMiddleware:
     def _item_dropped(self, item: Any, exception: Exception) -> None:
         """A drop counts even if it comes after the page was handed over to be stored."""
         if (visit := current_visit.get()) and visit.is_page(ItemAdapter(item).get("url")):
-            visit.dropped = describe(exception)
+            visit.dropped = describe_drop(exception)
             visit.records = [record for record in visit.records if record[0].url != visit.row.url]
 
     def _crashed(self, failure: Failure) -> None:

@@ -23,6 +23,7 @@ class Seed(msgspec.Struct, omit_defaults=True):
     scope: str = "folder"
     moved: str = ""  # where its redirect carried the scope
     login: bool = False  # it was crawled with credentials
+    submitted: bool = False  # through the server, so it gets no credentials and no private address
 
 
 def seed_urls(lines: Iterable[str]) -> list[str]:

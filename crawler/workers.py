@@ -6,12 +6,14 @@ read is read here instead. Messages are MessagePack, each after its length as a 
 """
 
 import asyncio
+import gc
 import os
-import signal
+import socket
 import sys
 from collections import deque
 from contextlib import suppress
 from struct import Struct
+from subprocess import Popen
 from typing import BinaryIO
 
 import msgspec
@@ -26,6 +28,7 @@ from pagestore.text import plain
 _LENGTH = Struct("<I")
 # With this many pages waiting for each worker, the crawl's own process reads the next one.
 _MAX_QUEUE = 48
+_BUFFER_BYTES = 4 << 20
 _COMMAND = (sys.executable, "-P", "-c", f"from {__name__} import serve; serve()")
 
 _Task = tuple[str, dict[bytes, list[bytes]], bytes, ReadOptions]  # URL, headers, body
@@ -41,18 +44,20 @@ class _Worker:
         self.running = asyncio.create_task(self._run())
 
     async def _run(self) -> None:
-        pipe = asyncio.subprocess.PIPE
-        # In its own session, so that Ctrl-C reaches the crawl alone.
-        process = await asyncio.create_subprocess_exec(
-            *_COMMAND, stdin=pipe, stdout=pipe, limit=1 << 24, start_new_session=True
-        )
-        assert process.stdout
+        ours, theirs = socket.socketpair()
+        for end in ours, theirs:
+            # Room for many pages, since the event loop is slow to come round and send more.
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER_BYTES)
+        with theirs:
+            # In its own session, so that Ctrl-C reaches the crawl alone.
+            process = Popen(_COMMAND, stdin=theirs, stdout=theirs, start_new_session=True)
+        readings, tasks = await asyncio.open_unix_connection(sock=ours, limit=_BUFFER_BYTES)
         try:
-            await process.stdout.readexactly(1)
-            self.tasks = process.stdin
+            await readings.readexactly(1)
+            self.tasks = tasks
             while True:
-                [length] = _LENGTH.unpack(await process.stdout.readexactly(_LENGTH.size))
-                reading = await process.stdout.readexactly(length)
+                [length] = _LENGTH.unpack(await readings.readexactly(_LENGTH.size))
+                reading = await readings.readexactly(length)
                 if not (future := self.queue.popleft()).done():
                     future.set_result(reading)
         except (EOFError, OSError):
@@ -62,9 +67,9 @@ class _Worker:
             for future in self.queue:
                 if not future.done():
                     future.set_result(b"")
-            with suppress(ProcessLookupError):
-                process.kill()
-            await process.wait()
+            tasks.transport.abort()
+            process.kill()
+            process.wait()
 
 
 class Workers:
@@ -102,8 +107,9 @@ class Workers:
 
 
 def serve() -> None:
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    with os.fdopen(0, "rb") as tasks, os.fdopen(os.dup(1), "wb") as readings:
+    gc.freeze()
+    gc.set_threshold(50_000, 5, 10)
+    with suppress(OSError), os.fdopen(0, "rb") as tasks, os.fdopen(os.dup(1), "wb") as readings:
         os.dup2(2, 1)  # so that nothing printed is taken for a reading
         _send(readings, b"\n")
         while len(head := tasks.read(_LENGTH.size)) == _LENGTH.size:

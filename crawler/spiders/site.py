@@ -23,6 +23,7 @@ from crawler.seeds import Seed, read_seeds, remember, remembered, seed_urls
 from crawler.spiders import RowSpider
 from crawler.traps import Traps
 from crawler.visit import Visit, current_visit
+from pagestore import inbox
 from pagestore.crawllog import Event, Fate
 from pagestore.errors import FirkinError
 from pagestore.folder import DataFolder
@@ -43,6 +44,7 @@ class Plan(msgspec.Struct):
 
     seeds: list[tuple[str, str]] = []
     fast: bool = False
+    submitted: list[str] = []  # those of the seeds that came from the inbox
 
 
 class SiteSpider(RowSpider):
@@ -82,8 +84,11 @@ class SiteSpider(RowSpider):
         self._frontier = frontier = ledger.frontier
         self._sitemap_urls = seed_urls(self.settings.getlist("SITEMAP_URLS"))
         self._scope = Scope(self.settings)
+        self._folder, self._backlog = ledger.folder, backlog
+        self._inbox = inbox.queued(ledger.folder)
         self._seeds = self._choose_seeds()
-        for url in [*(self._typed or (seed.url for seed in self._seeds)), *self._sitemap_urls]:
+        named = self._typed or [seed.url for seed in self._seeds if not seed.submitted]
+        for url in [*named, *self._sitemap_urls]:
             downloader.name_seed(url)
         for seed in self._seeds:
             login = bool(downloader.credentials.headers(origin(seed.url)))
@@ -99,7 +104,8 @@ class SiteSpider(RowSpider):
         self._traps = Traps() if self.settings.getbool("DETECT_TRAPS") else None
         seeds = sorted((seed.url, seed.scope) for seed in self._seeds)
         self.recipe = freshness.recipe_of(self.settings, seeds)
-        plan = Plan(seeds, self.settings.getbool("FAST"))
+        submitted = sorted(seed.url for seed in self._seeds if seed.submitted)
+        plan = Plan(seeds, self.settings.getbool("FAST"), submitted)
         resumed = frontier.begin(msgspec.json.encode(plan).decode(), plan.fast)
         sites = list(filter(self._scope.has_site, frontier.origins(waiting=False)))
         frontier.revisit(sites, self._discovery.priority)
@@ -111,23 +117,39 @@ class SiteSpider(RowSpider):
         return resumed
 
     def _choose_seeds(self) -> list[Seed]:
-        """Those typed, or else those of the unfinished crawl, or else all that are remembered."""
+        """Those typed, or else the unfinished crawl's, or else the remembered and submitted."""
         known = remembered(self._frontier)
         plan = msgspec.json.decode(self._frontier.unfinished_plan() or "{}", type=Plan)
         planned = dict(plan.seeds)
-        urls = [url for url in map(normalise, self._typed) if url] or list(planned or known)
+        urls = [url for url in map(normalise, self._typed) if url] or list(planned)
+        submitted = plan.submitted
+        if not urls:
+            submitted = [e.url for e in self._inbox if e.kind == "site" and e.url not in known]
+            urls = [*known, *submitted]
         if not urls:
             raise FirkinError("There is nothing to crawl yet. Name a URL: `firkin crawl URL`.")
         seeds = [known.get(url) or Seed(url) for url in dict.fromkeys(urls)]
         for seed in seeds:
             seed.scope = self.settings["SCOPE"] or planned.get(seed.url, seed.scope)
+            seed.submitted = not self._typed and (seed.submitted or seed.url in submitted)
         return seeds
 
     async def start(self) -> AsyncIterator[Any]:
         self._discovery.seeds(seed.url for seed in self._seeds)
         self._discovery.named_sitemaps(filter(None, map(normalise, self._sitemap_urls)))
+        self._empty_inbox()
         return
         yield
+
+    def _empty_inbox(self) -> None:
+        """An entry leaves once the frontier has it. The rest wait for a crawl that covers them."""
+        for entry in self._inbox:
+            if entry.kind == "sitemap" and self._scope.has_site(origin(entry.url)):
+                self._discovery.sitemaps([entry.url])
+                self._backlog.save()
+                inbox.dequeue(self._folder, entry)
+            elif entry.kind == "site" and entry.url in self._seed_at:
+                inbox.dequeue(self._folder, entry)
 
     def site_ready(self, site: Site) -> None:
         if site.robots and self.settings.getbool("SITEMAPS_ENABLED"):

@@ -10,7 +10,9 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from crawler import sitemaps
+from crawler.run import SeedError
 from crawler.seeds import read_seeds
+from pagestore import inbox
 from pagestore.crawllog import Fate
 from pagestore.errors import FirkinError
 from pagestore.ranks import write_ranks
@@ -139,6 +141,22 @@ def test_under_a_budget_a_recrawl_goes_by_the_last_pagerank(crawl, web):
         web.hits.clear()
         crawl.politely()
         assert best in web.paths()[:4]
+
+
+def test_the_inbox_is_crawled_but_opens_no_private_address(crawl, web, other):
+    web.routes |= {"/pinged": text(web.url("/a/listed")), "*": page("Any")}
+    crawl.politely(web.url("/a/"))
+    for kind, url in (
+        ("site", web.url("/b/")),
+        ("site", other.url()),
+        ("sitemap", web.url("/pinged")),
+    ):
+        inbox.enqueue(crawl.folder, inbox.Queued(kind, url))
+    with pytest.raises(SeedError, match="private address"):
+        crawl.politely()
+    assert crawl.stored() == {"/a/", "/a/listed", "/b/"}
+    assert crawl.politely().pages == 3
+    assert other.hits == inbox.queued(crawl.folder) == []
 
 
 def month_calendar(hit):

@@ -1,12 +1,13 @@
 import time
 
 import pytest
+from scrapy.exceptions import DropItem
 
 import firkin
 from crawler.freshness import next_due
 from crawler.frontier import History, Row
 from crawler.run import SeedError
-from pagestore.crawllog import Fate
+from pagestore.crawllog import Fate, read_log
 from tests.mockweb import Reply, page, tagged, text
 
 DAY = 86400
@@ -15,6 +16,11 @@ DAY = 86400
 class Retitle:
     def process_item(self, item):
         return item | {"title": "Retitled"}
+
+
+class Fussy:
+    def process_item(self, item):
+        raise DropItem("too short")
 
 
 def again(crawl, web, **settings):
@@ -65,6 +71,13 @@ def test_other_pipelines_or_an_export_need_the_whole_pages(crawl, web, chain, tm
     crawl.politely()
     crawl.politely(pipelines={Retitle: 500})
     assert {page.title for page in crawl.latest().values()} == {"Retitled"}
+
+
+def test_a_new_pipeline_drops_unchanged_pages_and_is_named(crawl, chain):
+    crawl.politely(pipelines={Fussy: 500})
+    drops = [event.detail for event in read_log(crawl.folder) if event.fate is Fate.DROPPED]
+    assert drops == [f"{__name__}.Fussy: too short"] * 3
+    assert crawl.stored() == set()
 
 
 def test_a_wider_scope_finds_the_links_of_unchanged_pages(crawl, web):
