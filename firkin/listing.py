@@ -15,6 +15,8 @@ def show_results(results: Results, offset: int) -> None:
         if counts:
             show("  ".join(f"{name}:{value} ({number:,})" for value, number in counts.items()))
     say(f"{count(results)} for {results.query!r}.")
+    if results.relaxed:
+        say("No page has the quoted words, so the quotes were ignored.")
     if results.suggestion:
         say(f"Did you mean: {results.suggestion}")
 

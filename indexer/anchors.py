@@ -9,7 +9,6 @@ from indexer import hits
 from indexer.arrayfile import ArrayFile, ArrayWriter
 from indexer.forward import write_forward
 from indexer.hashing import distinct, hash_rows
-from indexer.kernels import Array
 from indexer.ragged import Ragged, offsets_of
 from indexer.scanner import Runs, scan
 
@@ -38,10 +37,8 @@ def count_votes(forward: Path, resolved: Path, ranks: Path, votes: Path) -> None
         )
 
 
-def map_anchors(
-    votes: Sequence[Path], plan: Path, first: int, end: int, held_out: Array, forward: Path
-) -> None:
-    """Index the anchors of documents `first` to `end`, but for texts whose hashes are held out."""
+def map_anchors(votes: Sequence[Path], plan: Path, first: int, end: int, forward: Path) -> None:
+    """Index the anchors of documents `first` to `end`."""
     files = [ArrayFile(path, trusted=True) for path in votes]
     shares = [(file, *np.searchsorted(file["targets"], np.int32([first, end]))) for file in files]
     targets, counts, weighed = (
@@ -59,7 +56,6 @@ def map_anchors(
     order = np.argsort((pages << 3 | hits.STRONGEST - strengths) << 32 | np.arange(len(pages)))
     first_anchors = offsets_of(np.bincount(pages, minlength=end - first))
     order = order[np.arange(len(order)) - first_anchors[pages[order]] < _MOST_TEXTS]
-    order = order[~np.isin(text_keys[unique[order]], held_out)]
     texts, pages = texts.take(unique[order]), pages[order]
 
     ids = ArrayFile(plan, trusted=True)

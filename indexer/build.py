@@ -61,7 +61,7 @@ def build_index(
     executor: Executor | None = None,
     held_out: Iterable[str] = (),
 ) -> BuildSummary:
-    """Anchor texts that are `held_out` are left out, so that they can serve as test queries."""
+    """Links whose texts are `held_out` are left out, so that those can serve as test queries."""
     options = options or IndexOptions()
     if not folder.page_files():
         raise FirkinError(f"{folder.root} holds no pages. Run `firkin crawl URL` first.")
@@ -129,7 +129,7 @@ class _Build:
         segments = [ArrayFile(path, trusted=True) for path in forwards]
         documents = choose_documents(segments)
         count = len(documents.rows)
-        mean_length = _write_plan(plan, documents)
+        mean_length = _write_plan(plan, documents, self._held_out)
         resolved = [work / f"{number}.links" for number in range(len(forwards))]
         resolving = [
             self._start(resolve_links, forward, plan, number, resolved[number])
@@ -203,7 +203,7 @@ class _Build:
         for first, end in pairwise([0, *sorted(cuts - {0, count}), count]):
             path = plan.with_name(f"{first}.forward")
             sources.append(Source(path, first, True))
-            tasks.append(self._start(map_anchors, votes, plan, first, end, self._held_out, path))
+            tasks.append(self._start(map_anchors, votes, plan, first, end, path))
         return sources, tasks
 
     def _sort_barrels(self, sources: Sequence[Source], plan: Path) -> Iterable[Path]:
@@ -227,13 +227,13 @@ def _finish(tasks: Iterable[Future[None]]) -> None:
         task.result()
 
 
-def _write_plan(path: Path, documents: Documents) -> float:
+def _write_plan(path: Path, documents: Documents, held_out: Array) -> float:
     """What tasks need to know of the documents. Returns their mean length."""
     lengths = documents.rows["length"]
     mean_length = float(lengths.sum() / max(1, np.count_nonzero(lengths)))
     with ArrayWriter(path) as file:
         file.notes.update(language=documents.names["language"], mean_length=mean_length)
-        file.add(lengths=lengths, languages=documents.rows["language"])
+        file.add(lengths=lengths, languages=documents.rows["language"], held_out=held_out)
         for name in ("first_records", "record_ids", "record_heirs", "url_keys", "url_ids"):
             file.add(**{name: getattr(documents, name)})
     return mean_length

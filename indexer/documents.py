@@ -17,13 +17,14 @@ PRIVATE, NOSNIPPET, NOARCHIVE, WITH_FIELDS, DESCRIBED, THIN = (1 << bit for bit 
 _SHARED = [
     ("key", "<u8"),  # of the URL
     ("checksum", "<u8"),  # of the content
-    ("date", "<f8"),  # NaN if unknown
+    ("date", "<f8"),  # its own, else of the last change seen; NaN if unknown
     ("length", "<i4"),  # words of content
     ("host", "<i4"),  # these three number the lists of the same names in the file's notes
     ("language", "<u2"),
     ("media_type", "<u2"),
     ("flags", "u1"),
     ("url_depth", "u1"),
+    ("changes", "u1"),  # seen in a year
 ]
 # A record of the repository, in the forward barrels' file.
 PAGE_ROW = np.dtype(
@@ -42,7 +43,6 @@ DOCUMENT = np.dtype(
     [
         *_SHARED,
         ("clicks", "u1"),  # from the nearest seed
-        ("hidden", "u1"),  # banned by the owner
         ("segment", "<i4"),
         ("page", "<i4"),  # its number within the segment
         ("original", "<i4"),  # docID of the best copy

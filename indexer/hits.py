@@ -32,7 +32,7 @@ MINOR_HEADING = int(Font.MINOR_HEADING)
 
 ANCHOR, TITLE, URL, META, TEXT = range(5)
 HOST, FOLDERS, FILE_NAME = range(3)  # roles in URL
-KEYWORDS, DESCRIPTION, CREDITS = range(3)  # roles in META
+KEYWORDS, DESCRIPTION, AUTHORS, FIELDS = range(4)  # roles in META
 STRONGEST = 7
 LENGTHS = np.array([1, 2, 3, 4, 5, 6, 9, 16])
 # Each fancy phrase starts a slot of positions, after a gap that no phrase or proximity spans.

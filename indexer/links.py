@@ -7,7 +7,7 @@ import numpy as np
 
 from indexer.arrayfile import ArrayFile, ArrayWriter
 from indexer.documents import locate
-from indexer.hashing import find_slot, hash_range, mix, new_table
+from indexer.hashing import find_slot, hash_range, hash_rows, mix, new_table
 from indexer.integers import byte_at
 from indexer.kernels import Array, as_int, kernel
 from indexer.pagerank import Graph, edges_of
@@ -62,6 +62,8 @@ def resolve_links(forward: Path, plan: Path, segment: int, resolved: Path) -> No
     file, ids = ArrayFile(forward, trusted=True), ArrayFile(plan, trusted=True)
     places = locate(ids["url_keys"], file["anchor_targets"])
     anchor_ids = np.append(ids["url_ids"], np.int32(-1))[places]
+    if len(held_out := ids["held_out"]):
+        anchor_ids[np.isin(hash_rows(Ragged.read(file, "anchor_texts")), held_out)] = -1
     flags = Ragged.read(file, "link_flags")
     first, end = ids["first_records"][segment : segment + 2]
     sources = np.repeat(ids["record_heirs"][first:end], flags.lengths)

@@ -14,46 +14,28 @@ class Ranking(Struct, frozen=True):
     title: float = 7.0
     url: float = 4.0
     anchor: float = 6.0
-    meta: float = 2.0
-    heading: float = 3.0  # this much more, in an h2
+    meta: float = 4.0
+    heading: float = 2.5  # this much more, in an h1, h2 or h3
     navigation: float = 0.2
-    part: float = 0.1  # the share kept by a part of an identifier
+    part: float = 0.15  # the share kept by a part of an identifier
     votes: float = 1.0  # the share gained by an anchor text each time its links double
-    inflection: float = 0.3  # the share lost by another form of the query's word
-    capitals: float = 0.1  # the share gained by a capital where the query has one
+    inflection: float = 0.25  # the share lost by another form of the query's word
+    capitals: float = 0.3  # the share gained by a capital where the query has one
     # BM25's k1 and b.
     saturation: float = 4.0
-    length: float = 0.6
+    length: float = 0.9
     # Other signals, beside 1 for having every word of the query many times.
-    proximity: float = 0.3
-    section: float = 0.12
+    proximity: float = 0.22
+    phrase: float = 0.1
+    section: float = 0.08
     name: float = 0.6
-    coverage: float = 0.1
+    coverage: float = 0.16
     site: float = 0.9  # the share of a word's weight earned by being on the site that it names
     language: float = 0.2  # the share lost in a language that seldom uses the word
     pagerank: float = 0.25
-    depth: float = 0.02
+    depth: float = 0.013
     freshness: float = 0.0
     crowding: float = 0.15  # the share lost after many results from the same host
-    #X
-    brevity: float = 0.65
-    large: float = 0.2
-    minor: float = 0.3
-    top: float = 2
-    unnormed: float = 0.5
-    query_part: float = 0.3
-    query_pair: float = 0.5
-    section_saturation: float = 1.5
-    proximity_saturation: float = 1.4
-    name_anchor: float = 1
-    name_url: float = 0.8
-    site_weight: float = 3
-    most_prior: float = 2
-    minor_weight: float = 1.5
-    minor_share: float = 0.35
-    mother: float = 0.05
-    least: float = 30
-    slack: float = 0.85
 
 
 _SHARES = ("length", "language", "part", "inflection", "site", "crowding")

@@ -1,6 +1,7 @@
 """The map step: one repository segment into its forward barrels, kept in the build cache."""
 
 from collections.abc import Sequence
+from math import ceil
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -30,7 +31,7 @@ from pagestore.urls import authority, url_key
 _PHRASES = [
     hits.fancy_traits(hits.TITLE),
     *(hits.fancy_traits(hits.URL, role) for role in (hits.HOST, hits.FOLDERS, hits.FILE_NAME)),
-    *(hits.fancy_traits(hits.META, role) for role in (hits.KEYWORDS, hits.DESCRIPTION, hits.CREDITS)),
+    *(hits.fancy_traits(hits.META, role) for role in range(hits.FIELDS + 1)),
 ]
 _PAGE_ENDINGS = {"html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "jsp"}
 _FOLDER_PAGES = {"", "index", "default"}
@@ -99,10 +100,8 @@ def _phrases(page: Page) -> str:
     name = stem if dot and ending in _PAGE_ENDINGS else name
     if name in _FOLDER_PAGES:
         folders, _, name = folders.rpartition("/")
-    credits = page.authors
-    if page.fields:
-        credits = " ".join([credits, *(value for _, value in field_values(page.fields))])
-    lines = [page.title, host, folders, name, page.keywords, page.description, credits]
+    fields = " ".join(value for _, value in field_values(page.fields)) if page.fields else ""
+    lines = [page.title, host, folders, name, page.keywords, page.description, page.authors, fields]
     if not "".join(lines).isprintable():
         lines = list(map(one_line, lines))
     lines[0] = TITLE_BREAK.sub(Font.PLAIN.mark, lines[0])
@@ -115,7 +114,8 @@ def _write_rows(file: ArrayWriter, pages: Sequence[Page], rows: Array, scanned: 
     rows["checksum"] = np.array(list(map(_checksum, pages)), np.uint64)
     rows["title_key"] = hash_rows(Ragged.of([page.title.encode() for page in pages]))
     rows["time"] = [page.time for page in pages]
-    rows["date"] = [page.date for page in pages]
+    rows["date"] = [page.changed or None if page.date is None else page.date for page in pages]
+    rows["changes"] = [page.changes and _changes_a_year(page) for page in pages]
     rows["kind"] = [page.kind for page in pages]
     rows["depth"] = [min(page.depth, 255) for page in pages]
     rows["flags"] = [
@@ -150,6 +150,11 @@ def _checksum(page: Page) -> int:
     """Of the content. Pages with no text are never taken for copies of each other."""
     own = f"{page.title}\n{page.authors}\n{'' if page.text else page.url}"
     return xxh3_64_intdigest(b"".join([own.encode(), *page.text]))
+
+
+def _changes_a_year(page: Page) -> int:
+    years = max(page.time - page.first_seen, 7 * 86400) / (365 * 86400)
+    return min(255, ceil(page.changes / years))
 
 
 def _url_depth(url: str) -> int:

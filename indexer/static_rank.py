@@ -56,12 +56,15 @@ def static_signals(rows: Array, ranking: Ranking) -> dict[str, Array]:
         "pagerank": ranking.pagerank * rank / (1 + rank),
         "depth": ranking.depth * (2 * FARTHEST - steps) / 4,
         # Among translations that match alike, the index's main language is the best guess.
-        "language": ranking.mother * (languages / len(rows))[rows["language"]],
+        "language": ranking.language / 4 * (languages / len(rows))[rows["language"]],
         "original": _COPY_PENALTY * (rows["original"] == np.arange(len(rows))),
     }
-    if ranking.freshness and not np.isnan(dates := rows["date"]).all():
-        halvings = (np.nanmax(dates) - dates) / _HALF_LIFE
-        signals["freshness"] = ranking.freshness * np.nan_to_num(0.5**halvings)
+    if ranking.freshness:
+        # Age counts from the newest page, so that an index ranks alike on any day.
+        ages = np.nanmax(rows["date"], initial=0) - rows["date"]
+        recent = np.nan_to_num(0.5 ** (ages / _HALF_LIFE))
+        often = rows["changes"] / (rows["changes"] + 12.0)
+        signals["freshness"] = ranking.freshness * (2 * recent + often) / 3
     return signals
 
 

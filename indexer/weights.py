@@ -18,6 +18,7 @@ NO_HITS = (np.float32(0),) * 4
 # Two more columns: what the hit's name is worth if the query is all of it, and this word's share.
 _WORTH, _NAMING, _COLUMNS = 4, 5, 6
 
+_PROMINENCE = np.array([0, 0, 0, 0.4, 0.4, 1, 1, 0])  # by font
 # Anchors and keywords only claim that a page is about a word. If its own text and title never say
 # the word, the claims count for at most this much, however many there are.
 _UNSUPPORTED = 2.0
@@ -32,48 +33,46 @@ def make_tuning(ranking: Ranking, mean_length: float) -> Array:
 
 def hit_weights(ranking: Ranking) -> Array:
     """What a hit adds to each sum, by its traits."""
-    # Only the high byte and the low five bits matter; the surface form lies between them.
+    # Indexed by the high byte, the surface form (which does not matter) and the low five bits.
     table = np.zeros((256, 8, 32, _COLUMNS), np.float32)
-    low, high = np.arange(32), np.arange(256) << 8
+    low = np.arange(32)
     font, share = low & hits.FONT_BITS, np.where(low & hits.PART, ranking.part, 1.0)
 
-    table[0, :, :, IN_TEXT] = np.array([0, ranking.navigation, 1, 1, 1, 1, 1, 0])[font] * share
-    # A heading is as telling on a long page as on a short one.
-    prominence = ranking.heading * np.array([0, 0, 0, ranking.large, ranking.minor, 1, ranking.top, 0])[font] * share
-    table[0, :, :, IN_NAMES] = prominence * ranking.unnormed
-    table[0, :, :, IN_TEXT] += prominence * (1 - ranking.unnormed)
+    # Half of what a heading adds does not shrink on a long page.
+    added = ranking.heading * _PROMINENCE[font] / 2
+    table[0, :, :, IN_TEXT] = (np.choose(font, [0, ranking.navigation, *[1] * 5, 0]) + added) * share
+    table[0, :, :, IN_NAMES] = added * share
     table[0, :, :, VISIBLE] = (font > hits.NAVIGATION) & (font != hits.FANCY)
 
+    fancy = _fancy_weights(ranking)
+    for traits in low[font == hits.FANCY]:
+        table[:, :, traits] = fancy[:, None] * share[traits]
+        table[:, :, traits, _WORTH] = fancy[:, None, _WORTH]
+    return table.reshape(-1, _COLUMNS)
+
+
+def _fancy_weights(ranking: Ranking) -> Array:
+    """By the high byte of the traits."""
+    high = np.arange(256) << 8
     field, strength = high >> hits.FIELD_SHIFT & 3, high >> hits.STRENGTH_SHIFT
     words = hits.LENGTHS[high >> hits.LENGTH_SHIFT & 7]
-    brevity = words ** -ranking.brevity
-    votes = np.where(strength, 1 + ranking.votes * (strength - 1), 0.3)
-    url_role = np.where(strength == hits.FILE_NAME, brevity, 0.5)
+    brevity, is_file = words**-0.5, strength == hits.FILE_NAME
     weight = np.choose(
         field,
         [
-            ranking.anchor * votes * brevity,
+            ranking.anchor * brevity * np.where(strength, 1 + ranking.votes * (strength - 1), 0.3),
             ranking.title * brevity * np.where(strength, 0.7, 1),
-            ranking.url * url_role,
-            np.where(strength == hits.CREDITS, 2, 1) * ranking.meta,
+            ranking.url * np.where(is_file, brevity, 0.5),
+            ranking.meta * np.choose(np.minimum(strength, hits.FIELDS), [1, 0.5, 2, 0.5]),
         ],
     )
-    claimed = (field == hits.ANCHOR) | ((field == hits.META) & (strength != hits.CREDITS))
-    worth = np.choose(
-        field,
-        [
-            ranking.name_anchor * (1 + 2 * strength / hits.STRONGEST) / 3 * (ranking.anchor > 0),
-            ranking.title > 0,
-            ranking.name_url * (strength == hits.FILE_NAME) * (ranking.url > 0),
-            0,
-        ],
-    )
-    for traits in low[font == hits.FANCY]:
-        table[:, :, traits, _WORTH] = worth[:, None]
-        table[:, :, traits, _NAMING] = (worth * share[traits] / words)[:, None]
-        table[:, :, traits, CLAIMED] = (weight * claimed * share[traits])[:, None]
-        table[:, :, traits, IN_NAMES] = (weight * ~claimed * share[traits])[:, None]
-    return table.reshape(-1, _COLUMNS)
+    worth = np.choose(field, [(1 + 2 * strength / hits.STRONGEST) / 3, 1, 0.8 * is_file, 0])
+    claimed = (field == hits.ANCHOR) | ((field == hits.META) & (strength < hits.AUTHORS))
+    table = np.zeros((256, _COLUMNS))
+    table[:, CLAIMED], table[:, IN_NAMES] = weight * claimed, weight * ~claimed
+    table[:, _WORTH] = worth * (weight > 0)
+    table[:, _NAMING] = table[:, _WORTH] / words
+    return table
 
 
 @inline
@@ -116,7 +115,7 @@ def word_score(sums: Sums, length: int, tuning: Tuning) -> float:
     """From 0 to 1."""
     norm = 1 - tuning.length + tuning.length * length / tuning.mean_length
     claimed = sums[CLAIMED] if is_supported(sums) else min(sums[CLAIMED], _UNSUPPORTED)
-    frequency = sums[IN_TEXT] / max(norm, 0.01) + sums[IN_NAMES] + claimed
+    frequency = sums[IN_TEXT] / max(norm, 0.1) + sums[IN_NAMES] + claimed
     score: float = frequency / (frequency + tuning.saturation + 1e-9)
     return score * natural_share(sums, length)
 

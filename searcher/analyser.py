@@ -35,6 +35,8 @@ from searcher.terms import (
 )
 
 _REMEMBERED = 20_000  # runs of text between spaces
+_LESSER = 0.25  # the share of its weight that a part or a pair keeps, beside the words themselves
+_JOINER = re.compile(r"[.:]")
 
 
 class Typed(NamedTuple):
@@ -103,17 +105,15 @@ def _analyse(index: Index, ranking: Ranking, sites: Sites, run: str) -> bytes:
         having = partial(having_any, index.lexicon.full, rows[:1], len(index))
         named, share = sites.named_by(name, having) if ranking.site else (0, 0.0)
         if named:
-            word = rows[0]
-            word[SITES], word[SITE_SHARE] = named, ranking.site * share * UNIT
-            # The largest site's name is a common word, yet it says as much as any other's.
-            word[WEIGHT] = max(word[WEIGHT], ranking.site_weight * share * UNIT)
+            rows[0, SITES], rows[0, SITE_SHARE] = named, ranking.site * share * UNIT
     return rows.tobytes()
 
 
 def _rows(index: Index, ranking: Ranking, typed: Sequence[Typed]) -> Array:
     rows = np.zeros((len(typed), LANGUAGES + 2 * len(index.languages)), np.int64)
     for number, (text, role, capitalised) in enumerate(typed):
-        share = {WORD: 1.0, BOUND: 0.3, PART: ranking.query_part, PAIR: ranking.query_pair if text.isascii() else 1.0}[role]
+        # In a script without spaces it is the pairs that stand for words.
+        share = 1.0 if role == WORD or (role == PAIR and not _JOINER.search(text)) else _LESSER
         found = index.lexicon.look_up(fold(text))
         _fill(found, len(index), share, ranking.language, role, int(capitalised), rows, number)
     return rows

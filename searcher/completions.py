@@ -10,6 +10,7 @@ from indexer.index import Index
 from indexer.kernels import Array
 from indexer.stems import fold, stem
 from indexer.tokens import TITLE_BREAK
+from pagestore.text import unmarked
 from searcher.analyser import Analyser
 from searcher.matching import Plan
 from searcher.ranking import Ranker
@@ -24,7 +25,7 @@ _LAST_WORD = re.compile(r"(.*?)(\w[\w.:+#]*)?", re.DOTALL)
 def complete(
     index: Index, analyser: Analyser, ranker: Ranker, visible: Array, typed: str, limit: int
 ) -> list[str]:
-    typed = re.sub(r"\s+", " ", typed).lstrip()
+    typed = re.sub(r"\s+", " ", unmarked(typed)).lstrip()
     found = _LAST_WORD.fullmatch(typed) if 0 < len(typed) <= _LONGEST else None
     if not found:
         return []

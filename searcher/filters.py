@@ -10,6 +10,7 @@ from indexer.index import Index
 from indexer.integers import byte_at
 from indexer.kernels import Array, kernel
 from indexer.labels import label_key
+from pagestore.text import unmarked
 from pagestore.urls import authority, normalise
 from searcher.query import Filter
 
@@ -45,6 +46,7 @@ def parse_date(text: str) -> float | None:
 
 def find_page(index: Index, address: str) -> int | None:
     """The document for an imported ID, or for a URL as a person types it."""
+    address = unmarked(address)
     for url in (address, *(normalise(scheme + address) for scheme in ("", "https://", "http://"))):
         if url and (document := index.find(url)) is not None:
             return document

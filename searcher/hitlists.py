@@ -78,14 +78,15 @@ def has_phrases(terms: Array, lists: HitLists, field: int) -> bool:
         end = first + 1
         while end < len(terms) and terms[end, PHRASE] == terms[first, PHRASE]:
             end += 1
-        if terms[first, PHRASE] and not _has_phrase(terms, first, end, lists, field):
+        if terms[first, PHRASE] and not has_phrase(terms, first, end, lists, field):
             return False
         first = end
     return True
 
 
 @inline
-def _has_phrase(terms: Array, first: int, end: int, lists: HitLists, field: int) -> bool:
+def has_phrase(terms: Array, first: int, end: int, lists: HitLists, field: int) -> bool:
+    """Whether the words among these terms stand in a row. A minor one stands for any word."""
     hits, starts, ends, cursors = lists
     words = 0
     for term in range(first, end):
@@ -97,7 +98,7 @@ def _has_phrase(terms: Array, first: int, end: int, lists: HitLists, field: int)
     while field < 0 or start >> POSITION_BITS == field:
         offset, moved = 0, False
         for term in range(first, end):
-            if is_placed(terms, term):
+            if is_placed(terms, term) and not terms[term, MINOR]:
                 at, least = as_int(cursors[term]), start + offset << PLACE_SHIFT
                 while at < ends[term] and (hits[as_index(at)] < least or hits[at] & barred):
                     at += 1
@@ -105,7 +106,7 @@ def _has_phrase(terms: Array, first: int, end: int, lists: HitLists, field: int)
                     return False
                 cursors[term], found = at, (hits[as_index(at)] >> PLACE_SHIFT) - offset
                 moved, start = moved or found > start, found
-                offset += 1
+            offset += is_placed(terms, term)
         if not moved:
             return True
     return False

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from indexer.hits import ANCHOR, TITLE, URL
+from pagestore.text import unmarked
 from searcher.errors import QueryError
 
 LONGEST_QUERY = 2000  # characters
@@ -12,6 +13,7 @@ ANY_FIELD = -1
 TEXT_FIELDS = {"intitle": TITLE, "inurl": URL, "inanchor": ANCHOR}
 FILTERS = ("site", "filetype", "lang", "after", "before", "link", "related", "copies")
 
+QUOTES = re.compile('["“”„«»]')
 _SYNTAX = re.compile(r"""["“”„«»*]|(?:^|[\s(])-\S|\b(?:OR|AND)\b|\w:[^\s:]""")
 _ONE_PHRASE = re.compile(r'"([^"]+)"')
 
@@ -48,7 +50,7 @@ def parse(query: str, fields: Sequence[str]) -> Node:
     """`fields` are the names that pipelines have added. Any text at all makes a tree."""
     if len(query) > LONGEST_QUERY:
         raise QueryError(f"The query is too long: the limit is {LONGEST_QUERY:,} characters.")
-    if not (query := query.strip()):
+    if not (query := unmarked(query).strip()):
         raise QueryError("The query is empty. Give a word or two to search for.")
     # The parser takes longer than a whole search, so the commonest queries go round it.
     if not _SYNTAX.search(query):
@@ -58,6 +60,15 @@ def parse(query: str, fields: Sequence[str]) -> Node:
     from searcher.syntax import parse_syntax
 
     return parse_syntax(query, tuple(fields))
+
+
+def without_quotes(query: str) -> str | None:
+    """If the query reads like a pasted message, whose quotes hold a name of the user's own."""
+    pieces = QUOTES.split(query)
+    words = [word for outside in pieces[::2] for word in outside.split()]
+    if len(pieces) > 2 and len(words) >= 4 and not any(map(_SYNTAX.search, words)):
+        return " ".join(pieces)
+    return None
 
 
 def wanted(node: Node) -> Iterator[Node]:

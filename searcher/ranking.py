@@ -33,7 +33,9 @@ from searcher.terms import MOST_TERMS, is_named, weigh
 MOST_RESULTS = 1000
 
 _COUNTED = 100  # a query with phrases counts its matches at least this far
-_MOST_DRAWN, _MORE_PER_RESULT = 300, 6  # to settle the first result, and each after it
+_FEWEST_DRAWN = 30
+_HOPE = 0.85  # of the largest gain so far, the share that a later candidate may yet make
+_MOST_DRAWN, _MORE_PER_RESULT = 1000, 6  # to settle the first result, and each after it
 _NO_MASK = np.zeros(0, np.bool_)
 _NO_LIFT = np.zeros(0, np.float32)
 
@@ -121,17 +123,17 @@ def _rank(
     lists = HitLists(hits, counters[0], counters[1], counters[2])
     pool = Pool(records[:MOST_RESULTS], records[MOST_RESULTS:], marks[len(rows) : -1])
     seen, stamp = marks[: len(rows)], _next_stamp(marks)
-    query = weigh(terms, tuning)
+    query = weigh(terms)
     total = find_candidates(full, query, allowed, suffices, lift, sites, static, tree, minor)
     total -= count_repeats(tree, copied) if collapse else 0
 
     wanted = (count + GROUP - 1) // GROUP * GROUP
     settled = waiting = drawn = best = 0
     most = -1.0  # the best standing among those waiting
-    gain = 0.0  # the most that the second stage has added to the first
+    gain = 0.0  # what the second stage may add to the first
     document, estimate = take_best(tree)
     while settled < wanted or (query.has_phrases and drawn < _COUNTED and document >= 0):
-        promising = drawn < tuning.least or estimate + gain > most or settled == wanted
+        promising = drawn < _FEWEST_DRAWN or estimate + gain > most or settled == wanted
         if document < 0 or not promising or drawn >= _MOST_DRAWN + _MORE_PER_RESULT * settled:
             if not waiting or settled == wanted:
                 break
@@ -156,7 +158,7 @@ def _rank(
                     score_document(query, named, minor[document] / SCALE, row, sections, lists, weights, tuning, tallies, entry)
                     entry.score += query.prior * static[document]
                     entry.score += lift[document] if len(lift) else 0
-                    gain = max(gain, (entry.score - estimate) * tuning.slack)
+                    gain = max(gain, (entry.score - estimate) * _HOPE)
                     score = standing(pool, entry, tuning)
                     if is_before(score, entry.key, most, pool.waiting[best].key):
                         best, most = waiting, score

@@ -25,5 +25,6 @@ class Results(Struct, gc=False):
     total: int
     total_is_exact: bool
     hits: list[Hit]
+    relaxed: bool = False  # no page has the quoted words, so the quotes were ignored
     suggestion: str | None = None  # on request: the query with its spelling corrected
     facets: dict[str, dict[str, int]] | None = None  # on request: counts by filter and value

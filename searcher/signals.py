@@ -17,7 +17,7 @@ from indexer.weights import (
     weight_of,
     word_score,
 )
-from searcher.hitlists import PLACE_SHIFT, TRAITS, HitLists
+from searcher.hitlists import PLACE_SHIFT, TRAITS, HitLists, has_phrase
 from searcher.terms import (
     CAPITALISED,
     FULL_SHARE,
@@ -30,13 +30,15 @@ from searcher.terms import (
     list_in,
 )
 
-SIGNALS = ("words", "proximity", "section", "name", "coverage", "site")
-WORDS, PROXIMITY, SECTION, NAME, COVERAGE, SITE = range(len(SIGNALS))
+SIGNALS = ("words", "proximity", "phrase", "section", "name", "coverage", "site")
+WORDS, PROXIMITY, PHRASE, SECTION, NAME, COVERAGE, SITE = range(len(SIGNALS))
 
 MOST_SECTIONS = MOST_NAMES = 4096  # later ones count as part of the last
 TALLIES = MOST_SECTIONS + 2 * MOST_NAMES + MOST_TERMS
 _NEAR = 5  # words
-_SECTION_LENGTH = 300  # words at which a section needs twice the hits
+# The weight of hits that earns half a signal, and the length at which a section needs twice that.
+_NEAR_SATURATION, _SECTION_SATURATION, _SECTION_LENGTH = 0.35, 1.5, 300
+_ASKED_BY_NAME = 0.3
 _POSITION = (1 << hit.POSITION_BITS) - 1
 _FIRST_ANCHOR = 2 + hit.STRONGEST  # among names, after the file's and the title's pieces
 
@@ -95,7 +97,7 @@ def score_document(
                 sums = add_hit(sums, weights, traits, _likeness(traits, form, capital, tuning))
             words += weight * word_score(sums, row.length, tuning)
             weight *= natural_share(sums, row.length) * is_supported(sums)
-            _add_to_sections(hits, first, end, starts, row.length, weight, weights, tuning, tallies)
+            _add_to_sections(hits, first, end, starts, row.length, weight, weights, tallies)
             covered += weight
         tallies.earned[term] = weight
     best = 0
@@ -104,11 +106,14 @@ def score_document(
             best = i
     signals, rest = entry.signals, max(1 - site, 1e-6)
     signals[WORDS], signals[SITE] = words, site
-    signals[PROXIMITY] = tuning.proximity * _proximity(terms, lists, weights, tuning, tallies)
+    signals[PROXIMITY] = tuning.proximity * _proximity(terms, lists, weights, tallies)
+    signals[PHRASE] = tuning.phrase * _is_verbatim(terms, lists, tallies)
     signals[SECTION] = tuning.section * tallies.sections[best] / rest
-    signals[NAME] = tuning.name * _name(terms, lists, row.language, rest, weights, tuning, tallies)
+    name, is_own = _name(terms, lists, row.language, rest, weights, tuning, tallies)
+    signals[NAME] = tuning.name * name
     signals[COVERAGE] = tuning.coverage * (covered + site + minor) ** 2
-    entry.section, entry.score = best, 0
+    # Whoever asks for a page by its name wants its top.
+    entry.section, entry.score = -1 if is_own and name > _ASKED_BY_NAME else best, 0
     for signal in signals:
         entry.score += signal
 
@@ -130,7 +135,6 @@ def _add_to_sections(
     length: int,
     weight: float,
     weights: Array,
-    tuning: Tuning,
     tallies: Tallies,
 ) -> None:
     """BM25 of one term in each section, as if that were a page."""
@@ -148,7 +152,7 @@ def _add_to_sections(
             first += 1
         opens = as_int(starts[as_index(section - 1)]) if section else 0
         size = limit - opens if section < last else max(length - opens, 0)
-        damping = tuning.section_saturation * (1 + size / _SECTION_LENGTH)
+        damping = _SECTION_SATURATION * (1 + size / _SECTION_LENGTH)
         tallies.sections[as_index(section)] += weight * frequency / (frequency + damping)
 
 
@@ -158,9 +162,7 @@ def _position(hits: Array, i: int) -> int:
 
 
 @inline
-def _proximity(
-    terms: Array, lists: HitLists, weights: Array, tuning: Tuning, tallies: Tallies
-) -> float:
+def _proximity(terms: Array, lists: HitLists, weights: Array, tallies: Tallies) -> float:
     """Each word with the next that the document has: how often they stand close, and in order."""
     total, before = 0.0, -1
     for term in range(len(terms)):
@@ -169,9 +171,21 @@ def _proximity(
         if before >= 0:
             near = _nearness(lists, before, term, weights)
             weight = min(tallies.earned[before], tallies.earned[term]) * (1 + terms[term, JOINED])
-            total += weight * near / (near + tuning.proximity_saturation)
+            total += weight * near / (near + _NEAR_SATURATION)
         before = term
     return total
+
+
+@inline
+def _is_verbatim(terms: Array, lists: HitLists, tallies: Tallies) -> bool:
+    """Whether the page has the whole query word for word, where that says more than its pairs."""
+    words = 0
+    for term in range(len(terms)):
+        if is_placed(terms, term) and not terms[term, MINOR]:
+            if tallies.earned[term] == 0:
+                return False
+            words += 1
+    return words > 2 and has_phrase(terms, 0, len(terms), lists, -1)
 
 
 @inline
@@ -204,10 +218,12 @@ def _name(
     weights: Array,
     tuning: Tuning,
     tallies: Tallies,
-) -> float:
-    """How nearly the query is the whole of a piece of the title, the file's name or an anchor."""
+) -> tuple[float, bool]:
+    """How nearly the query is the whole of a piece of the title, the file's name or an anchor;
+    and whether the page says so itself, since an anchor may point at one section.
+    """
     hits, starts, ends, _ = lists
-    names, best = 0, 0.0
+    names, best, own = 0, 0.0, 0.0
     for term in range(len(terms)):
         form, last = list_in(terms, term, language)[2], -1
         for i in range(starts[term], ends[term]):
@@ -227,5 +243,6 @@ def _name(
                 names += 1
             tallies.named[name] += tallies.earned[term] * _likeness(traits, form, 0, tuning)
             tallies.filled[name] += share * is_placed(terms, term)
-            best = max(best, tallies.named[name] ** 2 * min(tallies.filled[name], worth))
-    return best / rest**2
+            score = tallies.named[name] ** 2 * min(tallies.filled[name], worth)
+            best, own = max(best, score), max(own, score * (field != hit.ANCHOR))
+    return best / rest**2, 2 * own > best

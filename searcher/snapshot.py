@@ -10,6 +10,7 @@ from indexer.documents import NOARCHIVE, NOSNIPPET, THIN
 from indexer.index import Index
 from indexer.kernels import Array
 from indexer.static_rank import static_signals
+from pagestore.text import unmarked
 from searcher.analyser import Analyser
 from searcher.cached import CachedPage, cached_page
 from searcher.errors import QueryError
@@ -18,7 +19,7 @@ from searcher.filters import find_page, mask_of
 from searcher.matching import Matcher, Plan
 from searcher.owner import Rules
 from searcher.presentation import Presenter
-from searcher.query import parse
+from searcher.query import parse, without_quotes
 from searcher.ranking import MOST_RESULTS, Ranked, Ranker
 from searcher.results import Hit, Results
 from searcher.signals import SIGNALS
@@ -66,7 +67,11 @@ class Snapshot:
             ranked = self._newest(plan, offset, limit)
         else:
             ranked = self._ranker.rank(plan, offset, limit)
-        results = Results(query, ranked.total, ranked.exact, self._presenter.hits(ranked.results))
+        if not ranked.total and (plain := without_quotes(query)):
+            results = self.search(plain, limit, offset, snippets, explain, sort, facets, False)
+            results.query, results.relaxed = unmarked(query), True
+            return results
+        results = Results(unmarked(query), ranked.total, ranked.exact, self._presenter.hits(ranked.results))
         if snippets:
             self._presenter.add_snippets(results.hits, plan.terms, ranked.results)
         if explain:
@@ -74,7 +79,7 @@ class Snapshot:
         if facets:
             results.facets = count_facets(self.index, self._matches(plan))
         if suggest:
-            results.suggestion = self._speller.correct(query)
+            results.suggestion = self._speller.correct(results.query)
         return results
 
     def complete(self, typed: str, limit: int = 8) -> list[str]:

@@ -101,11 +101,11 @@ def _find(
         if not decode(barrels, terms, document, rows[document].language, lists):
             return False
         own = starts[start_offsets[document] : start_offsets[document + 1]]
-        opens = as_int(own[section - 1]) if section else 0
-        closes = as_int(own[section]) if section < len(own) else 1 << POSITION_BITS
-        best = _best_window(terms, lists, opens, closes)
+        opens = as_int(own[section - 1]) if section > 0 else 0
+        closes = as_int(own[section]) if 0 <= section < len(own) else 1 << POSITION_BITS
+        best = _best_window(terms, lists, opens, closes, section < 0)
         if best < 0:
-            best = _best_window(terms, lists, 0, 1 << POSITION_BITS)
+            best = _best_window(terms, lists, 0, 1 << POSITION_BITS, False)
         found[result] = best
         for term in range(len(terms) if best >= 0 else 0):
             if terms[term, ROLE] != BOUND:
@@ -124,8 +124,8 @@ def _position(hits: Array, i: int) -> int:
 
 
 @inline
-def _best_window(terms: Array, lists: HitLists, opens: int, closes: int) -> int:
-    """The visible hit that has most of the query's weight soon after it."""
+def _best_window(terms: Array, lists: HitLists, opens: int, closes: int, earliest: bool) -> int:
+    """The visible hit that has most of the query's weight soon after it, or just the first."""
     hits, starts, ends, cursors = lists
     for term in range(len(terms)):
         cursors[term] = starts[term]
@@ -143,6 +143,8 @@ def _best_window(terms: Array, lists: HitLists, opens: int, closes: int) -> int:
                 first = min(first, _position(hits, at))
         if first >= closes:
             return best
+        if earliest:
+            return first
         weight = 0.0
         for term in range(len(terms)):
             at = as_int(cursors[term])

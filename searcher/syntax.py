@@ -8,10 +8,9 @@ from typing import Any
 from whoosh.qparser import QueryParser, plugins, syntax
 
 from searcher.filters import parse_date
-from searcher.query import ANY_FIELD, FILTERS, TEXT_FIELDS, Filter, Group, Node, Not, Prefix, Text
+from searcher.query import ANY_FIELD, FILTERS, QUOTES, TEXT_FIELDS, Filter, Group, Node, Not, Prefix, Text
 
 _DEEPEST = 8  # parentheses; beyond, they are taken for code
-_QUOTES = str.maketrans("“”„«»", '"""""')
 # A URL may hold brackets of its own.
 _ADDRESS = re.compile(r'\b(site|link|related|copies):((?:[^\s()"]|\([^\s()"]*\))+)', re.IGNORECASE)
 # -word excludes, but --option, -o and -1 are what someone is looking for.
@@ -37,7 +36,7 @@ def _parser(fields: tuple[str, ...]) -> QueryParser:
 
 
 def parse_syntax(query: str, fields: tuple[str, ...]) -> Node:
-    text = query.translate(_QUOTES)
+    text = QUOTES.sub('"', query)
     if text.count('"') % 2:
         text = " ".join(text.rsplit('"', 1))
     if max(accumulate((c == "(") - (c == ")") for c in text)) > _DEEPEST:

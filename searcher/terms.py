@@ -12,7 +12,6 @@ import numpy as np
 
 from indexer.kernels import Array, as_index, as_int, inline, kernel
 from indexer.postings import read_documents
-from indexer.weights import Tuning
 
 (
     WEIGHT,  # in UNITs
@@ -34,6 +33,8 @@ UNIT = 1 << 16
 FULL_SHARE = 255
 
 _TYPICAL_WEIGHT = 8.0 * UNIT
+# A minor term is on over a fifth of all pages, and far lighter than the heaviest.
+_MINOR_WEIGHT, _MINOR_SHARE = 1.5 * UNIT, 0.35
 
 
 class Query(NamedTuple):
@@ -47,13 +48,13 @@ class Query(NamedTuple):
 
 
 @inline
-def weigh(terms: Array, tuning: Tuning) -> Query:
+def weigh(terms: Array) -> Query:
     """Sum up the query, and mark its minor terms.
 
     Those are the common words beside rarer ones, and a site's name. They have most of the hits and
     tell pages apart least, so they are scored by their impacts alone.
     """
-    weight, heaviest, has_phrases, naming = 1.0, 0, False, -1
+    weight, heaviest, has_phrases, naming = 1e-3, 0, False, -1
     for term in range(len(terms)):
         weight += terms[term, WEIGHT]
         if terms[term, PHRASE]:
@@ -64,7 +65,7 @@ def weigh(terms: Array, tuning: Tuning) -> Query:
         heaviest = max(heaviest, terms[term, WEIGHT])
     if heaviest == 0:
         naming = -1  # A site's name alone is a word like any other.
-    least = min(tuning.minor_weight * UNIT, tuning.minor_share * heaviest)
+    least = min(_MINOR_WEIGHT, _MINOR_SHARE * heaviest)
     for term in range(len(terms)):
         light = terms[term, WEIGHT] < least or term == naming
         terms[term, MINOR] = light and not terms[term, PHRASE]
@@ -73,7 +74,7 @@ def weigh(terms: Array, tuning: Tuning) -> Query:
         sites = terms[naming, SITES]
         share = terms[naming, WEIGHT] / weight * terms[naming, SITE_SHARE] / UNIT
     # The more a query says, the less the static rank does.
-    prior = min(_TYPICAL_WEIGHT / weight, tuning.most_prior)
+    prior = min(_TYPICAL_WEIGHT / weight, 2.0)
     return Query(terms, weight, prior, has_phrases, naming, sites, share)
 
 

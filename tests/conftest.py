@@ -1,6 +1,12 @@
 import pytest
+from hypothesis import HealthCheck, settings
 
 from tests.programs import CHECKOUT, MARKUP, Program, document, publish
+
+# `--hypothesis-profile long` searches at length, from a new seed each time.
+settings.register_profile("long", max_examples=5000, deadline=None, suppress_health_check=HealthCheck)
+settings.register_profile("quick", settings.get_profile("long"), max_examples=100, derandomize=True)
+settings.load_profile("quick")
 
 
 @pytest.fixture

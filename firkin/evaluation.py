@@ -1,0 +1,133 @@
+"""Grades the ranking, against judged queries or against the crawl's own anchor texts."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import ir_measures
+from msgspec import Struct
+
+from indexer.build import build_index
+from indexer.documents import THIN
+from indexer.index import Index
+from indexer.stems import fold
+from pagestore.errors import FirkinError
+from pagestore.folder import DataFolder
+from searcher.engine import Searcher
+from searcher.errors import QueryError
+from searcher.filters import find_page
+from searcher.ranking import MOST_RESULTS
+
+MEASURES = ("RR@10", "nDCG@10", "AP", "P@10", "R@100")
+ANCHOR_MEASURES = ("RR@10", "Success@1", "Success@10")
+
+_ANCHOR_QUERIES = 500
+_PAGES_SAMPLED = 20_000
+_AGREEMENT = 0.8  # of the links with one text, the share that must point at one page
+
+Run = dict[str, list[str]]
+Judgments = Mapping[str, Mapping[str, int]]
+
+
+class Grades(Struct):
+    queries: int
+    measures: dict[str, float]
+    notes: list[str]
+
+
+def grade(
+    searcher: Searcher,
+    queries: Mapping[str, str],
+    judgments: Judgments,
+    measures: Sequence[str] = MEASURES,
+    base: str = "",
+) -> tuple[Grades, Run]:
+    """A judged page is a URL, an imported ID, or what follows `base`. The run names pages alike."""
+    parsed = [_measure(name) for name in measures]
+    judged = {query: dict(judgments[query]) for query in queries if query in judgments}
+    if not judged:
+        raise FirkinError("No query has judgments: the two files share no query ID.")
+    index = searcher.snapshot().index
+    found = {name: find_page(index, base + name) for pages in judged.values() for name in pages}
+    names = {index.name(page)[0]: name for name, page in found.items() if page is not None}
+    if not names:
+        raise FirkinError(
+            f"None of the judged pages, such as {base + min(found)!r}, is in the index. "
+            "If they are paths, give the site's address with --base."
+        )
+
+    notes, run = [], {}
+    if missing := sum(page is None for page in found.values()):
+        notes.append(f"{missing:,} of {len(found):,} judged pages are not in the index.")
+    if len(judged) < len(queries):
+        notes.append(f"{len(queries) - len(judged):,} queries have no judgments and do not count.")
+    depth = min(MOST_RESULTS, max(m.params.get("cutoff", MOST_RESULTS) for m in parsed))
+    for query, text in queries.items():
+        try:
+            hits = searcher.search(text, limit=depth, snippets=False).hits
+        except QueryError as error:
+            notes.append(f"Query {query} finds nothing. {error}")
+            hits = []
+        run[query] = [names.get(hit.url) or hit.url.removeprefix(base) for hit in hits]
+    scores = {q: {page: -float(rank) for rank, page in enumerate(run[q])} for q in judged}
+    try:
+        means = ir_measures.calc_aggregate(parsed, judged, scores)
+    except ValueError as error:
+        raise FirkinError(str(error)) from None
+    return Grades(len(judged), {str(m): means[m] for m in parsed}, notes), run
+
+
+def _measure(name: str) -> ir_measures.Measure:
+    try:
+        measure = ir_measures.parse_measure(name)
+        measure.validate_params()
+    except (AssertionError, NameError, ValueError):
+        examples = ", ".join(MEASURES)
+        raise FirkinError(f"{name!r} is not a measure of ir-measures, as are {examples}.") from None
+    return measure
+
+
+def grade_by_anchors(folder: DataFolder, measures: Sequence[str]) -> tuple[Grades, Run]:
+    """Each query is an anchor text, put to an index that was built without the links that say it."""
+    index = Searcher(folder).snapshot().index
+    answers, spellings = _anchor_queries(index)
+    if not answers:
+        raise FirkinError("The pages have no anchor texts to make queries of. Give QUERIES QRELS.")
+    with TemporaryDirectory(prefix="eval-", dir=folder.root) as scratch:
+        other = DataFolder.create(Path(scratch))
+        other.repository.rmdir()
+        other.repository.symlink_to(folder.repository)
+        build_index(other, index.options, held_out=spellings)
+        queries = {f"a{number}": text for number, text in enumerate(answers, 1)}
+        judgments = {query: {answers[text]: 1} for query, text in queries.items()}
+        grades, run = grade(Searcher(other), queries, judgments, measures)
+    grades.notes.append(
+        "The queries are anchor texts, and each one's answer is the page that it links to; those "
+        "links were left out of the index. Authors name a page more exactly than searchers do, and "
+        "other good pages count as wrong, so use these figures to compare settings, not engines."
+    )
+    return grades, run
+
+
+def _anchor_queries(index: Index) -> tuple[dict[str, str], set[str]]:
+    """A seeded sample of texts with the URL that each names, and all their spellings."""
+    chance = random.Random(1)
+    pages = sorted(range(len(index)), key=index.rows["key"].tolist().__getitem__)
+    targets: dict[str, Counter[int]] = defaultdict(Counter)
+    spellings: dict[str, set[str]] = defaultdict(set)
+    for page in chance.sample(pages, min(len(pages), _PAGES_SAMPLED)):
+        for text, count in index.anchors(page):
+            if len(text.split()) <= 8 and sum(map(str.isalpha, text)) >= 3 and "://" not in text:
+                targets[fold(text)][page] += count
+                spellings[fold(text)].add(text)
+    answers = {}
+    for text in chance.sample(sorted(targets), len(targets)):
+        [(page, count)] = targets[text].most_common(1)
+        if count >= _AGREEMENT * targets[text].total() and not index.rows["flags"][page] & THIN:
+            answers[text] = index.name(page)[0]
+            if len(answers) == _ANCHOR_QUERIES:
+                break
+    held_out = {spelling for text in answers for spelling in spellings[text]}
+    return {min(spellings[text]): url for text, url in answers.items()}, held_out

@@ -1,0 +1,134 @@
+"""Each signal decides between two pages that differ in nothing else."""
+
+import random
+
+import pytest
+
+from pagestore.errors import FirkinError
+from pagestore.page import NAVIGATION
+from pagestore.text import Font
+from tests.corpora import found, index, page
+
+chance = random.Random(1)
+
+
+def prose(count=60):
+    return " ".join(f"w{chance.randrange(5000)}" for _ in range(count))
+
+
+def with_filler(*pages):
+    return [*pages, *(page(f"filler{n}", prose()) for n in range(10))]
+
+
+@pytest.mark.parametrize(
+    ("query", "better", "worse"),
+    [
+        ("kite", {"title": "Kite"}, {"text": "kite"}),
+        ("kite", {"title": "Kite | Shop of toys"}, {"title": "Shop of kite toys"}),
+        ("kite", {"text": f"{Font.HEADING.mark}kite\n"}, {"text": "kite"}),
+        ("kite", {"text": "kite"}, {"text": f"{Font.NAVIGATION.mark}kite kite\n"}),
+        ("Bush", {"text": "Bush"}, {"text": "bush"}),
+        ("red kite", {"text": "red kite a b c d e f"}, {"text": "red a b c d e f kite"}),
+        ("red kite", {"text": "red kite"}, {"text": "kite red"}),
+        ("red kite", {"text": "red a b c d e f kite"}, {"text": "kite kite kite kite a b c d"}),
+    ],
+)
+def test_text_signals(tmp_path, query, better, worse):
+    def made(name, text="", **fields):
+        return page(name, f"{text}\n{Font.PLAIN.mark}{prose()}", **fields)
+
+    for number, names in enumerate(["ab", "ba"]):
+        pages = with_filler(made(names[0], **better), made(names[1], **worse))
+        assert found(index(tmp_path / str(number), pages), query) == list(names)
+
+
+def test_one_link_in_text_outvotes_a_menu_on_every_page(tmp_path):
+    menus = [page(f"m{n}", prose(), links=[("a", "kite", NAVIGATION), "b"]) for n in range(40)]
+    pages = [page("a", f"kite {prose()}"), page("b", f"kite {prose()}"), *menus]
+    assert found(index(tmp_path, [*pages, page("c", "x", links=[("b", "kite")])]), "kite")[0] == "b"
+
+
+def test_pagerank_and_depth(tmp_path):
+    fans = [page(f"fan{n}", prose(), links=["x/y/cited"]) for n in range(9)]
+    pages = [page(name, f"kite {prose()}") for name in ("x/y/deep", "shallow", "x/y/cited")]
+    assert found(index(tmp_path, pages + fans), "kite") == ["x/y/cited", "shallow", "x/y/deep"]
+
+
+def test_freshness_is_an_option(tmp_path):
+    pages = [
+        page("old", f"kite {prose(50)}", date=1e9),
+        page("new", f"kite {prose()}", date=1.7e9),
+        page("busy", f"kite {prose()}", changed=1.7e9, changes=90, first_seen=1.6e9),
+    ]
+    assert found(index(tmp_path, pages), "kite")[0] == "old"
+    assert found(index(tmp_path, ranking_weights={"freshness": 0.2}), "kite") == ["busy", "new", "old"]
+    with pytest.raises(FirkinError, match="no weight 'fresh'"):
+        index(tmp_path, ranking_weights={"fresh": 1})
+
+
+def test_the_language_of_the_query_wins_among_translations(tmp_path):
+    pages = [page(code, f"apparmor {prose()}", language=code) for code in ("de", "en", "fr")]
+    pages += [page(f"{c}-both", f"pare feu {prose()}", language=c) for c in ("en", "fr")]
+    pages += [page(f"f{n}", f"feu {prose()} pare {prose()}", language="fr") for n in range(4)]
+    searcher = index(tmp_path, with_filler(*pages))
+    assert (found(searcher, "apparmor")[0], found(searcher, "pare feu")[0]) == ("en", "fr-both")
+
+
+def test_copies_collapse_and_stay_within_reach(tmp_path):
+    story = f"kite {prose(400)}"
+    pages = [
+        page("print/story", story, "Story"),
+        page("story", story, "Story"),
+        page("old/story", f"{story} updated yesterday", "Story"),
+        page("another", f"kite {prose(400)}", "Story"),
+    ]
+    searcher = index(tmp_path, pages)
+    results = searcher.search("kite", facets=True)
+    assert {hit.url.rpartition("test/")[2]: hit.copies for hit in results.hits} == {"story": 2, "another": 0}
+    assert results.total == results.facets["site"]["s.test"] == 2
+    assert set(found(searcher, "copies:s.test/story")) == {"story", "print/story", "old/story"}
+    assert found(searcher, "yesterday") == ["old/story"]
+
+
+def test_one_host_does_not_crowd_out_the_rest_unless_it_is_named(tmp_path):
+    big = [page(f"http://acme.test/{n}", f"kite kite {prose()}", f"Acme {n}") for n in range(60)]
+    searcher = index(tmp_path, with_filler(*big, page("small", f"kite {prose(40)}")))
+    assert "small" in found(searcher, "kite")[:10]
+    assert "small" not in found(searcher, "acme kite")[:30]
+
+
+def test_a_sites_name_says_where_to_look(tmp_path):
+    def site(name, *texts):
+        texts = [*texts, *(f"{name} {prose()}" for _ in range(25))]
+        return [page(f"http://{name}.test/{n}", text, f"{n} | {name}") for n, text in enumerate(texts)]
+
+    pages = site("acme", f"anvil {prose()}") + site("other", f"acme anvil acme anvil {prose()}")
+    assert found(index(tmp_path, pages), "acme anvil")[0] == "http://acme.test/0"
+
+
+def test_authority_is_within_the_topic(tmp_path):
+    pages = [page("cited", f"kite {prose(90)}"), page("loud", f"kite kite kite {prose()}")]
+    pages += [page(f"hub{n}", prose(), links=["cited", f"peer{n % 2}"]) for n in range(6)]
+    pages += [page(f"peer{n}", f"kite {prose(200)}") for n in range(2)]
+    searcher = index(tmp_path, pages, ranking_weights={"pagerank": 0})
+    assert (found(searcher, "kite")[0], found(searcher, "kite", sort="authority")[0]) == ("loud", "cited")
+    assert set(found(searcher, "related:s.test/cited")) == {"peer0", "peer1"}
+
+
+def test_pins_boosts_and_bans(tmp_path):
+    names = ["a", "b", "docs/c", "docs/d", "http://spam.test/e"]
+    pages = [page(name, f"{'kite ' * (5 - n)}{prose()}") for n, name in enumerate(names)]
+    searcher = index(
+        tmp_path,
+        [*pages, page("shop", "buy here"), page("http://spam.test/f", "zebra")],
+        pin={"Cheap  kite": ["s.test/shop", "http://s.test/docs/d"]},
+        boost={"s.test/docs/": 1, "http://s.test/a": -1},
+        ban=["spam.test", "s.test/b"],
+    )
+    results = searcher.search("kite", explain=True, facets=True)
+    assert found(searcher, "kite") == ["docs/c", "docs/d", "a"]
+    assert results.total == results.facets["site"]["s.test"] == 3
+    assert sum(results.hits[0].explanation.values()) == pytest.approx(results.hits[0].score)
+    assert found(searcher, "cheap kite") == ["shop", "docs/d", "docs/c", "a"]
+    assert found(searcher, "http://s.test/b site:spam.test") == searcher.complete("zeb") == []
+    assert searcher.cached("s.test/b") is searcher.search("zebrra", suggest=True).suggestion is None
