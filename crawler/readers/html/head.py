@@ -41,7 +41,10 @@ def read_head(root: LexborNode, elements: Elements, response: Response, agent: s
     base = resolve(meta["<base>"][0], url) if "<base>" in meta else None
     if not base or base.startswith(("data:", "javascript:")):
         base = url
-    declared = _language(root) or _wrapper_language(root) or _field(meta, _LANGUAGES)
+    declared = _language(root)
+    if not declared and (b"lang=" in response.body or b"LANG=" in response.body):  # saves a walk
+        declared = _wrapper_language(root)
+    declared = declared or _field(meta, _LANGUAGES)
     dates = (parse_date(meta[name][0]) for name in _DATES if name in meta)
     document = Document(
         base=base,

@@ -27,7 +27,6 @@ IGNORED = "x"
 
 _BLANKED = bytes.maketrans(bytes([*range(1, 32), 127]), b" " * 32)
 _HIGH_BLANKS = re.compile(rb"\xc2[\x80-\xa0]")  # C1 controls and the no-break space
-_SPACES = re.compile(b"  +")
 
 
 def flatten(elements: Elements) -> None:
@@ -72,16 +71,17 @@ def marked_text(text: str, outermost: str) -> str:
     lines = []
     zones = [outermost]
     font, section, opening = Font.PLAIN.mark, "", ""
-    for piece in f"{outermost}{_BREAK}{_single_spaced(text)}".split(_EVENT):
-        head, *blocks = piece.split("\0")
+    for piece in _as_lines(f"{outermost}{_BREAK}{text}").split("\1"):
+        head, _, run = piece.partition("\n")
         if head == "/":
             zones.pop()
         else:
             zones.append(_INNER[zones[-1]][head[0]])
             if len(head) > 1 and zones[-1] not in (IGNORED, HIDDEN, NAVIGATION, OUTSIDE):
                 opening = head[1:]
-        run = "\n".join(filter(None, map(str.strip, blocks)))
-        if run and (mark := _FONT_MARKS.get(zones[-1])):
+        if not run.isascii():  # It may have other kinds of space.
+            run = "\n".join(filter(None, map(str.strip, run.split("\n"))))
+        if (run := run.rstrip()) and (mark := _FONT_MARKS.get(zones[-1])):
             if opening != section:
                 section = opening
                 lines.append(SECTION_MARK + section)
@@ -90,9 +90,23 @@ def marked_text(text: str, outermost: str) -> str:
     return "\n".join(lines)
 
 
-def _single_spaced(text: str) -> str:
-    blanked = _HIGH_BLANKS.sub(b" ", visible(text).encode().translate(_BLANKED))
-    return _SPACES.sub(b" ", blanked).decode()
+def _as_lines(text: str) -> str:
+    """Each event starts with \\1, and each run of blanks is a line feed if it holds a break."""
+    import numpy as np  # here, to keep it out of a crawl's start-up
+
+    blanked = _HIGH_BLANKS.sub(b" ", f"{visible(text)} .".encode().translate(_BLANKED))
+    codes = np.frombuffer(bytearray(blanked), np.uint8)
+    marks = (codes == 0).nonzero()[0]
+    events = codes[marks + 1] == ord("!")
+    starts, breaks = marks[events], marks[~events]
+    keep = codes > ord(" ")
+    keep[starts], codes[starts] = True, 1
+    keep[1:] |= keep[:-1].copy()  # and the first blank of each run
+    keep[starts + 1] = False
+    places = keep.nonzero()[0]
+    codes = codes.take(places)
+    codes[places.searchsorted(breaks, "right") - 1] = ord("\n")
+    return codes[:-1].tobytes().decode()
 
 
 def visible(text: str) -> str:

@@ -14,6 +14,7 @@ UNCLOSED = 8  # formatting elements of one name
 ATTRIBUTES = 2000  # of one tag, which the parser compares pairwise
 
 _SHORT = 16_000  # characters: a shorter page is cheap enough however it nests
+_FEW_TAGS = 2000  # and so is one with fewer tags
 _TAG = re.compile(
     r"<(?:!--.*?(?:-->|\Z)|(script|style|textarea|title)\b.*?(?:</\1|\Z)"
     r"|(/?)([a-z][^\s/<>]*+)[^<>]*+>)",
@@ -28,9 +29,11 @@ _FORMATTING |= {"tt", "u"}
 _FORMATTING_KEYS = {int.from_bytes(f"{name}\0".encode()[:2]) for name in _FORMATTING}
 
 
-def limit_nesting(source: str) -> str:
-    if len(source) < _SHORT or _is_ordinary(source):
-        return source
+def limit_nesting(source: str) -> bytes:
+    """The page as UTF-8, which is what the parser takes."""
+    encoded = source.encode(errors="ignore")
+    if len(source) < _SHORT or _is_ordinary(encoded):
+        return encoded
     stack: list[str] = []
     opened: Counter[str] = Counter()
     kept: list[str] = []
@@ -58,7 +61,7 @@ def limit_nesting(source: str) -> str:
                 continue
         kept += source[start : tag.start()], "" if name in _FORMATTING or name == "span" else "<br>"
         start = tag.end()
-    return "".join([*kept, source[start:]])
+    return "".join([*kept, source[start:]]).encode(errors="ignore")
 
 
 def _closes_sibling(name: str, stack: list[str]) -> bool:
@@ -69,14 +72,16 @@ def _closes_sibling(name: str, stack: list[str]) -> bool:
     return False
 
 
-def _is_ordinary(source: str) -> bool:
+def _is_ordinary(source: bytes) -> bool:
     """A quick test that clears most pages: no kind of start tag gets far ahead of its end tags."""
     import numpy as np  # here, to keep it out of a crawl's start-up
 
-    text = np.frombuffer(f"{source}<   ".encode(errors="replace"), np.uint8)
+    text = np.frombuffer(source + b"<   ", np.uint8)
     after = (text == ord("<")).nonzero()[0] + 1
     if (after[1:] - after[:-1]).max(initial=0) > _SHORT:  # perhaps one very long tag
         return False
+    if len(after) < _FEW_TAGS:
+        return True
     ends = text[after] == ord("/")
     after += ends
     first, second = text[after] | 32, text[after + 1] | 32
