@@ -20,7 +20,7 @@ from crawler.visit import Visit
 from pagestore.crawllog import Event, Fate
 from pagestore.segment import Record
 
-_RELEASE_BYTES = 8 << 20
+_RELEASE_BYTES = 4 << 20
 
 
 class Committer:
@@ -121,16 +121,17 @@ class Committer:
         frontier = self._ledger.frontier
         if not (held := frontier.held()):
             return
-        for site, release, keep, checked in removals.verdicts(held, frontier.census()):
+        verdicts = removals.verdicts(held, frontier.census(), finished)
+        for site, release, keep, alarm, checked in verdicts:
             if self._confirmed:
                 release, keep = release + keep, []
             for outcomes in self._held_outcomes(release):
-                records = [record for outcome in outcomes for record in outcome.records]
-                await self._close_held(records, outcomes)
-            if keep:
+                await self._close_held(outcomes)
+            if keep and alarm:
                 self.summary.held[site] = len(keep), checked
-            for outcomes in self._held_outcomes(keep if finished else []):
-                await self._close_held([], list(map(self._kept, outcomes)))
+            if keep and finished:
+                # All at once: a crash must not leave so few held that they would be let go.
+                await self._close_held(list(map(self._kept, keep)))
 
     def _held_outcomes(self, keys: list[int]) -> Iterator[list[Outcome]]:
         outcomes, size = [], 0
@@ -142,15 +143,17 @@ class Committer:
                 outcomes, size = [], 0
         yield outcomes
 
-    def _kept(self, outcome: Outcome) -> Outcome:
-        event, row = outcome.event, self._ledger.frontier.find(outcome.settled.key)
+    def _kept(self, key: int) -> Outcome:
+        frontier = self._ledger.frontier
+        event, row = removals.unpack(frontier.held_outcome(key)).event, frontier.find(key)
         assert row
         cause = f"{event.fate}: {event.detail}" if event.detail else "the same as many other pages"
         return Outcome(
             replace(event, fate=Fate.HELD, detail=cause), [], Settled(row.key, row.version)
         )
 
-    async def _close_held(self, records: list[Record], outcomes: list[Outcome]) -> None:
+    async def _close_held(self, outcomes: list[Outcome]) -> None:
+        records = [record for outcome in outcomes for record in outcome.records]
         events = [outcome.event for outcome in outcomes]
         await self._ledger.write(records, events)
         self._ledger.frontier.settle([outcome.settled for outcome in outcomes])

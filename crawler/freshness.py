@@ -65,6 +65,10 @@ def text_checksum(page: Page) -> int:
     return xxh3_64_intdigest(b"\n".join([page.title.encode(), *page.text])) or 1
 
 
+def title_checksum(page: Page) -> int:
+    return xxh3_64_intdigest(page.title.encode())
+
+
 def observed(row: Row, time: float, text: int) -> History:
     """The row's history after a fetch that found this text, or 0 for none."""
     old = row.history

@@ -68,9 +68,9 @@ class Judge:
         if fate is Fate.UNCHANGED:
             return freshness.observed(row, visit.time, row.history.text)
         if fate is Fate.STORED and visit.response is not None:
-            own = (page for page, _ in records if page.url == row.url)
-            text = freshness.text_checksum(next(own, records[0][0]))
-            history = freshness.observed(row, visit.time, text)
+            page = next((page for page, _ in records if page.url == row.url), records[0][0])
+            history = freshness.observed(row, visit.time, freshness.text_checksum(page))
+            history = msgspec.structs.replace(history, title=freshness.title_checksum(page))
             return freshness.validated(history, visit.response.headers, self.recipe)
         return freshness.observed(row, visit.time, 0) if fate in _KINDS else None
 

@@ -4,6 +4,7 @@ An outcome that may be part of such a loss waits in the frontier, and the reposi
 old page. When the run ends, each site's losses are weighed against the pages found alive.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from crawler.outcome import Outcome
 from crawler.visit import Visit
 from pagestore.crawllog import Event, Fate
 from pagestore.page import Page
+from pagestore.urls import origin
 from pagestore.warc import Capture
 
 _VANISHED = 0  # as Held.becomes
@@ -25,6 +27,8 @@ _FOLD = 3  # different pages that become the same one
 # The first page of a fold looks like any edit, so this many of a site's new texts wait too.
 _FIRST_EDITS = 16
 _MAX_TEXTS = 1 << 18
+_NOTICE_CHARACTERS = 5000
+_HAS_DIGIT = re.compile(r"\d")
 
 _decode = msgspec.msgpack.Decoder(tuple[Event, list[tuple[Page, list[Any]]], Settled]).decode
 
@@ -52,10 +56,10 @@ class Suspects:
             return xxh3_64_intdigest(outcome.event.detail.partition("?")[0].encode())
         if fate is Fate.NOINDEX:
             # A login page says noindex too. Pages that keep their own texts are no fold.
-            title = visit.document.title if visit.document else ""
-            return xxh3_64_intdigest(f"{title}\n{visit.text}".encode(errors="replace"))
+            return _likeness(visit)
         if fate is Fate.STORED and history and history.text != visit.row.history.text:
-            return history.text if self._may_fold(visit.turn.site.origin, history.text) else None
+            becomes = _likeness(visit) if visit.document else history.text
+            return becomes if self._may_fold(visit.turn.site.origin, becomes) else None
         return None
 
     def _may_fold(self, site: str, text: int) -> bool:
@@ -68,6 +72,17 @@ class Suspects:
         return self._edits[site] <= _FIRST_EDITS
 
 
+def _likeness(visit: Visit) -> int:
+    """A checksum of the title and text. Under a new title, a short text may be a notice that
+    repeats the address or gives a time or a request's number, so those are left out."""
+    title, text = visit.document.title if visit.document else "", visit.text
+    retitled = xxh3_64_intdigest(title.encode(errors="replace")) != visit.row.history.title
+    if retitled and len(text) < _NOTICE_CHARACTERS:
+        path = visit.row.url.removeprefix(origin(visit.row.url))
+        text = " ".join(w for w in text.split() if path not in w and not _HAS_DIGIT.search(w))
+    return xxh3_64_intdigest(f"{title}\n{text}".encode(errors="replace"))
+
+
 def unpack(packed: bytes) -> Outcome:
     event, records, settled = _decode(lz4.block.decompress(packed))
     return Outcome(event, [(page, Capture(*source)) for page, source in records], settled)
@@ -77,10 +92,12 @@ class Verdict(NamedTuple):
     site: str
     release: list[int]  # keys
     keep: list[int]
+    alarm: bool  # those to keep are most of the pages checked
     checked: int  # stored pages that answered in this round, those to keep included
 
 
-def verdicts(held: Sequence[Held], census: dict[str, Census]) -> Iterator[Verdict]:
+def verdicts(held: Sequence[Held], census: dict[str, Census], finished: bool) -> Iterator[Verdict]:
+    """In an unfinished round, losses are kept for as long as they could yet prove to be most."""
     sites: defaultdict[str, defaultdict[int, list[Held]]] = defaultdict(lambda: defaultdict(list))
     for entry in held:
         sites[entry.origin][entry.becomes].append(entry)
@@ -91,7 +108,9 @@ def verdicts(held: Sequence[Held], census: dict[str, Census]) -> Iterator[Verdic
             is_loss = becomes == _VANISHED or len({entry.was for entry in group}) >= _FOLD
             (lost if is_loss else rest).extend(entry.key for entry in group)
         alive = census[site].confirmed + len(rest)
-        if census[site].stored >= _SIZEABLE and len(lost) > alive:
-            yield Verdict(site, rest, lost, len(lost) + alive)
+        stored = census[site].stored
+        alarm = stored >= _SIZEABLE and len(lost) > alive
+        if alarm or (not finished and stored >= _SIZEABLE and 2 * alive < stored):
+            yield Verdict(site, rest, lost, alarm, len(lost) + alive)
         else:
-            yield Verdict(site, rest + lost, [], len(lost) + alive)
+            yield Verdict(site, rest + lost, [], alarm, len(lost) + alive)

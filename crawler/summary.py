@@ -24,7 +24,7 @@ _LABELS = {
     Fate.GONE: "missing or forbidden",
     Fate.FAILED: "failed",
     Fate.HELD: "kept as they were",
-    Fate.TRAP: "at the edge of an endless series",
+    Fate.TRAP: "where DETECT_TRAPS ended an endless series",
     Fate.OVER_LIMIT: "left out by MAX_PAGES_PER_HOST",
 }
 _PARKED_SHOWN = 5

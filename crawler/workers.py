@@ -50,7 +50,8 @@ class _Worker:
             end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER_BYTES)
         with theirs:
             # In its own session, so that Ctrl-C reaches the crawl alone.
-            process = Popen(_COMMAND, stdin=theirs, stdout=theirs, start_new_session=True)
+            end_number = theirs.fileno()
+            process = Popen(_COMMAND, stdin=end_number, stdout=end_number, start_new_session=True)
         readings, tasks = await asyncio.open_unix_connection(sock=ours, limit=_BUFFER_BYTES)
         try:
             await readings.readexactly(1)

@@ -30,6 +30,7 @@ class History(Struct, array_like=True, frozen=True, gc=False):
     modified: bytes = b""  # Last-Modified
     robots: bytes = b""  # X-Robots-Tag
     recipe: int = 0  # crawler.freshness.recipe_of the crawl that stored it
+    title: int = 0  # a checksum
 
 
 class Row(Struct, gc=False):

@@ -115,14 +115,15 @@ def test_robots_txt_is_read_again_and_a_failure_closes_the_site_for_a_while(
     monkeypatch.setattr(sites, "_ROBOTS_LIFE", 0.15)
     monkeypatch.setattr(backlog, "_ROBOTS_RETRY_SECONDS", 0.3)
     answers = iter([text(""), Reply(status=500)])
-    closed = text("User-agent: *\nDisallow: /19")
+    closed = text("User-agent: *\nDisallow: /1")
     web.routes |= site(20) | {"/robots.txt": lambda hit: next(answers, closed)}
     other.routes["/"] = Reply(page("Keeps the crawl going"), delay=1)
     summary = crawl.politely(web.url(), other.url(), SERVER_DELAY=0.02, RETRY_TIMES=0)
     failed = [at for at, path in enumerate(web.paths()) if path == "/robots.txt"][1]
     assert web.paths()[failed + 1] == "/robots.txt"
     assert web.gaps()[failed] >= 0.3
-    assert crawl.stored() == {"/", *(f"/{n}" for n in range(19))}
+    assert not [path for path in web.paths()[failed:] if path.startswith("/1")]
+    assert crawl.stored() >= {f"/{n}" for n in range(2, 10)}
     assert not summary.parked
 
 

@@ -1,10 +1,13 @@
 from contextlib import suppress
+from struct import pack
 
 import pytest
 
 from crawler.run import SeedError
 from pagestore.crawllog import Fate
 from pagestore.page import Kind
+from pagestore.ranks import write_ranks
+from pagestore.urls import url_key
 from tests.mockweb import Reply, page, redirect, text
 
 PATHS = [f"/p{n}" for n in range(24)]
@@ -33,8 +36,9 @@ def titles(crawl):
         lambda hit: redirect(f"https://login.test{hit.path}"),
         page("Sign in", "Your session has expired"),
         page("Sign in", "Your session has expired", head=NOINDEX),
+        lambda hit: page("Sign in", f"Sign in to see {hit.path}. Request {hit.time}"),
     ],
-    ids=["404", "403", "type", "redirect", "off-site", "same page", "same noindex page"],
+    ids=["404", "403", "type", "redirect", "off-site", "same page", "noindex page", "notice"],
 )
 def test_a_site_that_vanishes_stays_until_the_owner_confirms(crawl, web, disaster):
     before = titles(crawl)
@@ -65,6 +69,21 @@ def test_a_site_cannot_vanish_a_few_pages_at_a_time(crawl, web):
         with suppress(SeedError):
             assert crawl.politely(CLOSESPIDER_PAGECOUNT=4).held
         assert titles(crawl) == before
+
+
+def test_a_crawl_in_small_steps_comes_to_the_same_verdict(crawl, web):
+    write_ranks(crawl.folder, *ranks_for(web, PATHS[:8]))
+    before = titles(crawl)
+    web.routes |= dict.fromkeys(PATHS[8:], Reply(status=404))
+    while (summary := crawl.politely(CLOSESPIDER_PAGECOUNT=4)).reason != "finished":
+        pass
+    assert (titles(crawl), summary.held) == (before, {web.url(""): (16, 25)})
+
+
+def ranks_for(web, paths):
+    """So that these are fetched first."""
+    keys = sorted(url_key(web.url(path)) for path in paths)
+    return pack(f"<{len(keys)}Q", *keys), pack(f"<{len(keys)}f", *[9] * len(keys))
 
 
 @pytest.mark.parametrize("status", [401, 403, 404, 410])

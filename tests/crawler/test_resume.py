@@ -57,8 +57,11 @@ def kill_at_random(crawl, web, chance, workers, most_hits):
     """Returns whether the crawl was still running."""
     polite = ("-s", "OWN_SERVERS=[]", "-s", "SERVER_DELAY=0")
     with crawl.start(web.url("/0"), "--workers", str(workers), *polite) as process:
-        wait_for_hits(web, process, chance.randrange(1, most_hits))
-        time.sleep(chance.random() / 100)
+        if chance.random() < 0.2:  # while it starts, or mends what the last kill left
+            time.sleep(chance.uniform(0.3, 0.7))
+        else:
+            wait_for_hits(web, process, chance.randrange(1, most_hits))
+            time.sleep(chance.random() / 100)
         children = []
         with suppress(OSError):
             children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
@@ -130,11 +133,11 @@ def test_a_kill_does_not_shorten_a_pause(crawl, web):
 
 def test_ctrl_c_stops_cleanly_and_a_second_crawl_is_refused(crawl, web):
     web.routes["/robots.txt"] = Reply("User-agent: *\nCrawl-delay: 0.02")
-    with crawl.start(web.url("/0")) as process:
-        wait_for_hits(web, process, 5)
+    with crawl.start(web.url("/0"), "--workers", "2", start_new_session=True) as process:
+        wait_for_hits(web, process, 25)
         with pytest.raises(FirkinError, match="Another crawl is running"):
             crawl(web.url("/0"))
-        process.send_signal(signal.SIGINT)
+        os.killpg(process.pid, signal.SIGINT)
         log = process.stderr.read()
     assert process.returncode == 130
     assert "The same command resumes" in log
@@ -149,7 +152,7 @@ def test_a_full_disk_is_reported_and_loses_nothing(crawl, web):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (600_000, 600_000))
 
-    status, log = crawl.command(web.url("/0"), preexec_fn=limit_files)
+    status, log = crawl.command(web.url("/0"), "--workers", "2", preexec_fn=limit_files)
     assert (status, len(log.splitlines())) == (1, 1), log
     assert "Cannot write to" in log
     assert crawl(web.url("/0")).resumed
