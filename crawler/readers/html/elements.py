@@ -51,7 +51,8 @@ _tag_id = attrgetter("tag_id")
 
 def sort_elements(root: LexborNode) -> Elements:
     # Lexbor tries each selector of a list on each element, so one table is many times faster.
-    nodes = root.css("*")
+    # Half of a page with highlighted code is spans, which are of no kind.
+    nodes = root.css(":not(span)")
     kinds = bytes(map(_KINDS.get, map(_tag_id, nodes), repeat(0)))
     nodes, kinds = list(compress(nodes, kinds)), kinds.replace(b"\0", b"")
     return Elements(*[list(compress(nodes, kinds.translate(mask))) for mask in _MASKS])

@@ -58,7 +58,7 @@ def _before(heading: LexborNode) -> str:
                 if anchor or lead > _LEAD_CHARACTERS or node.tag in _HEADINGS:
                     break
             elif node.is_element_node and not lead and not anchor:
-                anchor = _name(node) or _inside(node)
+                anchor = _name(node) or (_inside(node) if node.first_child else "")
         elif (parent := node.parent) and parent.tag != "body":
             node = parent
             if name := _name(node):

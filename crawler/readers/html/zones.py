@@ -7,7 +7,7 @@ page, and an unclosed `<nav>` does too. So each claim is checked against the tex
 import re
 from collections.abc import Iterable
 from enum import Enum, auto
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from selectolax.lexbor import LexborNode
 
@@ -46,6 +46,7 @@ _HIDING = re.compile(
 _CAPTION = 150  # characters of prose that a bar of links may carry
 _ARTICLE = 400  # characters of prose that may be a page's real content
 _PASSES = 8  # over the page's text, which bounds the cost of nested claims that all fail
+_FREE = 10_000  # characters beyond those
 
 
 def _claim_by_name(name: str | None) -> Claim | None:
@@ -70,10 +71,22 @@ class Zones:
         self.title = 0  # the top heading, if it stands above the content
         self._html = html
         self._labels = labels
-        text = html.text()
-        self._size = _size(text)
-        self._prose = self._size - self._linked(labels)
-        self._budget = _PASSES * len(text) + 10_000
+        self._all_linked = self._linked(labels)
+        self._spent = 0  # characters read in judging claims
+        self._has_top = False
+
+    @cached_property
+    def _text(self) -> str:
+        """This and the next take a walk over the page, which few small claims need."""
+        return self._html.text()
+
+    @cached_property
+    def _size(self) -> int:
+        return _size(self._text)
+
+    @property
+    def _prose(self) -> int:
+        return self._size - self._all_linked
 
     def find(self, elements: Elements, chosen: list[LexborNode], ignored: list[LexborNode]) -> None:
         """`chosen` and `ignored` are the elements that the user's selectors match."""
@@ -91,6 +104,7 @@ class Zones:
         if not chosen and not self._is_content(content):
             content = []
         tops = [node for node in elements.prominent if node.tag == "h1"]
+        self._has_top = bool(tops)
         if content:
             self.outermost = marks.OUTSIDE
             self.found += [(node, marks.CONTENT) for node in content]
@@ -132,15 +146,16 @@ class Zones:
         return self._linked(links) >= _size(heading.text())
 
     def _judge(self, node: LexborNode, claim: Claim) -> None:
-        if self._budget < 0:
+        if self._spent > _FREE and self._spent > _FREE + _PASSES * len(self._text):
             return
         text, links = node.text(), self._links(node)
-        self._budget -= len(text) + 1
+        self._spent += len(text) + 1
         if claim is Claim.LINKS and not links:
             return
-        size = _size(text)
-        prose = size - self._linked(links)
-        if size == self._size or (prose > _ARTICLE and 2 * prose > self._prose):
+        size, linked = _size(text), self._linked(links)
+        prose = size - linked
+        whole_page = linked == self._all_linked and size == self._size
+        if whole_page or (prose > _ARTICLE and 2 * prose > self._prose):
             return
         if claim is not Claim.DECLARED and self._holds_title(node):
             return
@@ -152,7 +167,7 @@ class Zones:
         self._set_aside(node, marks.NAVIGATION, links)
 
     def _holds_title(self, node: LexborNode) -> bool:
-        top = node.css_first("h1")
+        top = node.css_first("h1") if self._has_top else None
         return top is not None and not self._is_link(top)
 
 
