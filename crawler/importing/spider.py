@@ -10,7 +10,7 @@ from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddlewa
 from scrapy.settings import BaseSettings, default_settings
 from twisted.python.failure import Failure
 
-from crawler.failures import describe
+from crawler.failures import describe, describe_drop
 from crawler.importing.entries import Arrival, Entry, Fault, RecordArrival, Skip
 from crawler.importing.tally import Tally
 from crawler.ledger import Ledger
@@ -168,7 +168,7 @@ class ImportSpider(Spider):
 
     def _dropped(self, exception: Exception) -> None:
         if visit := current_visit.get():
-            visit.dropped = describe(exception)
+            visit.dropped = describe_drop(exception)
 
     def _crashed(self, failure: Failure) -> None:
         if (visit := current_visit.get()) and failure.value:

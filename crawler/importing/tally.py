@@ -14,7 +14,7 @@ _LABELS = {
     Fate.NOINDEX: "noindex",
     Fate.REDIRECTED: "redirected",
     Fate.DISALLOWED: "disallowed by robots.txt",
-    Fate.GONE: "removed",
+    Fate.GONE: "gone",
     Fate.UNREADABLE: "in other formats",
     Fate.FAILED: "bad, and left out",
 }

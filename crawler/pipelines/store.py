@@ -109,7 +109,10 @@ def _with_edits(page: Page, text: str, links: Any, visit: Visit) -> tuple[str, l
         return document.text, links
     removed = Removed(visit.text, text)
     links = [Link(url, removed.strip(anchor), flags) for url, anchor, flags in links]
-    for name in "description", "keywords", "authors":
+    assert visit.response is not None
+    # Other formats often take their title from their text.
+    title = () if "html" in media_type(visit.response) else ("title",)
+    for name in "description", "keywords", "authors", *title:
         if getattr(page, name) == getattr(document, name):
             setattr(page, name, removed.strip(getattr(page, name)))
     return remark(text, document.text), links

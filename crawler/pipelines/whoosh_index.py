@@ -1,5 +1,8 @@
 """An optional pipeline that feeds a Whoosh index, in the data folder's `whoosh`."""
 
+import fcntl
+import json
+from tempfile import TemporaryFile
 from typing import Any, Self
 
 from itemadapter import ItemAdapter
@@ -16,9 +19,11 @@ SCHEMA = Schema(url=ID(stored=True, unique=True), title=TEXT(stored=True), text=
 
 
 class WhooshIndex:
+    """Items wait in a file, since Whoosh is slower than a crawl and allows only one writer."""
+
     def __init__(self, data_dir: str) -> None:
-        self._data_dir = data_dir
-        self._writer: Any = None
+        self._folder = DataFolder.create(data_dir)
+        self._waiting = TemporaryFile("w+", dir=self._folder.root)  # noqa: SIM115
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -27,29 +32,33 @@ class WhooshIndex:
         crawler.signals.connect(pipeline.commit, signals.engine_stopped)
         return pipeline
 
-    def open_spider(self) -> None:
-        self._folder = DataFolder.create(self._data_dir)
-        path = self._folder.root / "whoosh"
-        path.mkdir(mode=0o700, exist_ok=True)
-        exists = index.exists_in(str(path))
-        self._index = index.open_dir(str(path)) if exists else index.create_in(str(path), SCHEMA)
-        self._writer = self._index.writer()
-
     def process_item(self, item: Any) -> Any:
         fields = ItemAdapter(item)
         if fields.get("url"):
-            self._writer.add_document(**{n: str(fields.get(n) or "") for n in SCHEMA.names()})
+            document = {name: str(fields.get(name) or "") for name in SCHEMA.names()}
+            print(json.dumps(document), file=self._waiting)
         return item
 
     def commit(self) -> None:
+        path = self._folder.root / "whoosh"
+        path.mkdir(mode=0o700, exist_ok=True)
+        with self._waiting, (path / "turn").open("w") as turn:
+            fcntl.flock(turn, fcntl.LOCK_EX)  # among a crawl's workers
+            exists = index.exists_in(str(path))
+            store = index.open_dir(str(path)) if exists else index.create_in(str(path), SCHEMA)
+            writer = store.writer()
+            self._waiting.seek(0)
+            for line in self._waiting:
+                writer.add_document(**json.loads(line))
+            writer.commit(merge=False)  # which keeps documents in order of arrival
+            self._prune(store)
+
+    def _prune(self, store: Any) -> None:
         """Keep each URL's last version, unless the page has gone. Gone pages make no item."""
-        if self._writer is None:
-            return
-        self._writer.commit(merge=False)  # which keeps documents in order of arrival
         unwanted = {p.url for p in current_pages(self._folder) if p.kind is not Kind.CONTENT}
-        with self._index.reader() as reader:
+        with store.reader() as reader:
             documents = [(number, stored["url"]) for number, stored in reader.iter_docs()]
-        with self._index.writer() as writer:
+        with store.writer() as writer:
             for number, url in reversed(documents):
                 if url in unwanted:
                     writer.delete_document(number)

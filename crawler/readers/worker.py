@@ -100,6 +100,6 @@ def serve() -> None:
         except MemoryError:
             result = f"reading it needs more than {MEMORY_BYTES >> 30} GB of memory"
         except Exception as error:
-            result = f"it is damaged ({type(error).__name__}: {error})"
+            result = f"it is damaged, or too much for its reader ({type(error).__name__}: {error})"
         signal.setitimer(signal.ITIMER_PROF, 0)
         _send(answers, result)

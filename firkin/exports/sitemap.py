@@ -13,6 +13,7 @@ from indexer.index import Index
 from pagestore.errors import FirkinError
 from pagestore.folder import DataFolder
 from pagestore.urls import normalise, origin
+from searcher.owner import Rules
 
 # The protocol's limits, for one file and for one URL.
 MAX_URLS, MAX_BYTES, MAX_URL_LENGTH = 50_000, 50_000_000, 2047
@@ -45,7 +46,8 @@ def export(folder: DataFolder, prefix: str, output: Output) -> None:
 def _pages(index: Index) -> Iterator[tuple[str, str]]:
     """Each URL with its date, but for exact copies and what is private, disallowed or banned."""
     rows = index.rows
-    for document in ((rows["flags"] & (PRIVATE | THIN) | rows["hidden"]) == 0).nonzero()[0]:
+    public = (rows["flags"] & (PRIVATE | THIN) == 0) & (Rules(index).static >= 0)
+    for document in public.nonzero()[0]:
         row, (url, _) = rows[document], index.name(document)
         copy = row["original"] != document and row["checksum"] == rows[row["original"]]["checksum"]
         if not copy and len(url) <= MAX_URL_LENGTH and normalise(url) == url:

@@ -9,6 +9,7 @@ import pytest
 from tests.formats.engine import Engine, text_of
 from tests.formats.samples import pdf, warc
 from tests.mockweb import Reply, page, redirect
+from tests.programs import CHECKOUT
 
 S = "http://site.test"
 
@@ -190,19 +191,26 @@ def test_our_own_archives_rebuild_the_same_results(engine, web, tmp_path):
 
 
 def test_imports_pass_through_the_users_pipelines(firkin_program, tmp_path):
-    (tmp_path / "mine.py").write_text("""
+    manual = (CHECKOUT / "docs/formats.md").read_text()
+    reader = manual.partition("```python")[2].partition("```")[0]
+    (tmp_path / "mine.py").write_text(
+        reader
+        + """
 from scrapy.exceptions import DropItem
 class Tidy:
     def process_item(self, item):
         if "draft" in item["text"]:
             raise DropItem("a draft")
-        return item | {"title": item["title"] + "!"}
-""")
+        item["text"] = item["text"].replace("hunter2", "")
+        return item if "hunter2" in item["title"] else item | {"title": item["title"] + "!"}
+"""
+    )
     (tmp_path / "firkin.toml").write_text('[ITEM_PIPELINES]\n"mine.Tidy" = 500')
     (tmp_path / "a.warc").write_bytes(warc(f"{S}/", b"<title>Web</title>"))
-    (tmp_path / "a.txt").write_text("Disk")
+    (tmp_path / "a.txt").write_text("Disk hunter2")
+    (tmp_path / "a.vtt").write_text("00:01 --> 00:02\nHello")
     records = lines({"id": 1, "title": "Record"}, {"id": 2, "text": "A draft"})
-    said = firkin_program("import", "a.warc", "a.txt", "/dev/stdin", input=records).stderr
+    said = firkin_program("import", "a.warc", "a.txt", "a.vtt", "/dev/stdin", input=records).stderr
     assert "1 dropped by a pipeline" in said
     titles = [page.title for page in Engine(tmp_path / "data").pages().values()]
-    assert titles == ["Web!", "Disk!", "Record!"]
+    assert titles == ["Web!", "Disk", "a.vtt!", "Record!"]
