@@ -117,21 +117,28 @@ class SiteSpider(RowSpider):
         return resumed
 
     def _choose_seeds(self) -> list[Seed]:
-        """Those typed, or else the unfinished crawl's, or else the remembered and submitted."""
+        """Those typed, or else the unfinished crawl's, or else all that are remembered.
+
+        Submitted sites join them, but a new one waits rather than restart an unfinished crawl.
+        """
         known = remembered(self._frontier)
         plan = msgspec.json.decode(self._frontier.unfinished_plan() or "{}", type=Plan)
         planned = dict(plan.seeds)
-        urls = [url for url in map(normalise, self._typed) if url] or list(planned)
+        unfinished = [url for url in planned if url not in plan.submitted]
+        typed = [url for url in map(normalise, self._typed) if url]
+        own = typed or unfinished or [url for url, seed in known.items() if not seed.submitted]
         submitted = plan.submitted
-        if not urls:
-            submitted = [e.url for e in self._inbox if e.kind == "site" and e.url not in known]
-            urls = [*known, *submitted]
-        if not urls:
+        if not planned or set(own) != set(unfinished):
+            queued = [e.url for e in self._inbox if e.kind == "site" and e.url not in known]
+            submitted = [*submitted, *queued, *(url for url in known if known[url].submitted)]
+        seeds = [known.get(url) or Seed(url) for url in dict.fromkeys([*own, *submitted])]
+        if not seeds:
             raise FirkinError("There is nothing to crawl yet. Name a URL: `firkin crawl URL`.")
-        seeds = [known.get(url) or Seed(url) for url in dict.fromkeys(urls)]
+        named = set(own)
         for seed in seeds:
-            seed.scope = self.settings["SCOPE"] or planned.get(seed.url, seed.scope)
-            seed.submitted = not self._typed and (seed.submitted or seed.url in submitted)
+            seed.submitted = seed.url not in named
+            if not seed.submitted:
+                seed.scope = self.settings["SCOPE"] or planned.get(seed.url, seed.scope)
         return seeds
 
     async def start(self) -> AsyncIterator[Any]:

@@ -155,7 +155,7 @@ def test_the_inbox_is_crawled_but_opens_no_private_address(crawl, web, other):
     with pytest.raises(SeedError, match="private address"):
         crawl.politely()
     assert crawl.stored() == {"/a/", "/a/listed", "/b/"}
-    assert crawl.politely().pages == 3
+    assert crawl.politely(web.url("/a/")).pages == 3
     assert other.hits == inbox.queued(crawl.folder) == []
 
 
