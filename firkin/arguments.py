@@ -45,7 +45,8 @@ def parse(
         return parser.parse_intermixed_args(arguments, options)
     flags, words = _set_aside_query(parser, arguments)
     options = parser.parse_args(flags, options)
-    options.query = os.fsencode(" ".join(words)).decode(errors="replace")
+    options.words = [os.fsencode(word).decode(errors="replace") for word in words]
+    options.query = " ".join(options.words)
     return options
 
 

@@ -4,7 +4,9 @@ from hypothesis import HealthCheck, settings
 from tests.programs import CHECKOUT, MARKUP, Program, document, publish
 
 # `--hypothesis-profile long` searches at length, from a new seed each time.
-settings.register_profile("long", max_examples=5000, deadline=None, suppress_health_check=HealthCheck)
+settings.register_profile(
+    "long", max_examples=5000, deadline=None, suppress_health_check=HealthCheck
+)
 settings.register_profile("quick", settings.get_profile("long"), max_examples=100, derandomize=True)
 settings.load_profile("quick")
 
@@ -38,6 +40,8 @@ def small_index(tmp_path_factory):
             document(f"{site}/markup?a='1", f"Markup {MARKUP}", f"Markup {MARKUP} ends.\n"),
             document(f"{site}/escape", "Escape \x1b[2J\x9b \u202eevil", "Escape \u202e text.\n"),
             document("javascript:alert(1)", "Imported", "An imported record with any address.\n"),
+            document(f"{site}/minutes", "Minutes", "The committee met.\n", noarchive=True),
+            document("http://shop.test/wool", "Wolle", "Wolle vom sheep.\n", language="de"),
             *(
                 document(f"{site}/meadow/{n}", f"Meadow {n}", f"Meadow {n} has {n * 7} sheep.\n")
                 for n in range(25)

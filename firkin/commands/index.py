@@ -15,9 +15,10 @@ def run(options: argparse.Namespace, config: Config) -> None:
 
     folder = DataFolder.open(config["DATA_DIR"])
 
+    from firkin.owner.votes import with_boosts
     from indexer.build import build_index
 
-    built = build_index(folder, config.index_options(), report=say)
+    built = build_index(folder, with_boosts(config.index_options(), folder), report=say)
     say(
         f"Indexed {built.pages:,} pages, {built.words:,} words and {built.links:,} links "
         f"in {built.seconds:.1f} s."

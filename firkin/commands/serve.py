@@ -1,6 +1,7 @@
-"""Serve the search page and the JSON API until Ctrl-C."""
+"""Serve the search page, the JSON API and the console until Ctrl-C."""
 
 import argparse
+import sys
 
 import firkin
 from firkin.config import Config
@@ -18,24 +19,26 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace, config: Config) -> None:
     config.refuse_index_options()
-    serve(config)
 
-
-def serve(config: Config) -> None:
     from pagestore.folder import DataFolder
+
+    folder = DataFolder.open(config["DATA_DIR"])
+
+    from firkin import console
     from searcher.web import server
     from searcher.web.site import ServeOptions, Site
     from searcher.web.token import owner_token
 
-    folder = DataFolder.open(config["DATA_DIR"])
-    options = config.options(ServeOptions, prefix="SERVE_")
-    with server.listen(options.host, options.port) as listener:
-        site = Site(firkin.open(folder.root), options, owner_token(folder))
-        # The first query loads the kernels; no visitor should wait for that.
-        site.searcher.search("firkin")
-        address = server.address(listener)
+    serving = config.options(ServeOptions, prefix="SERVE_")
+    with server.listen(serving.host, serving.port) as listener:
+        site = Site(firkin.open(folder.root), serving, owner_token(folder))
+        # No visitor should wait for the kernels to load.
+        site.searcher.using(lambda live: live.compile_kernels())
+        address, login = server.address(listener), f"login?token={site.token}"
         if site.locked:
             say("This index holds private pages. The link below carries your token.")
-            address += f"login?token={site.token}"
-        say(f"Searching {site.searcher.pages:,} pages at {address} (Ctrl-C stops)")
-        server.run(site, listener)
+        page = address + login * site.locked
+        say(f"Searching {site.searcher.pages:,} pages at {page} (Ctrl-C stops)")
+        # A log is no place for the token.
+        say(f"Your console is at {address}{f'{login}&then=' * sys.stderr.isatty()}console")
+        server.run(site, listener, console.routes(config))

@@ -1,57 +1,39 @@
-"""Crawl, index and serve in one go."""
+"""Crawl, index and serve in one go.
+
+Early results are served while a long crawl goes on. With --every, the crawl is repeated.
+"""
 
 import argparse
-import signal
-import subprocess
-import sys
+import re
 
 from firkin.commands import crawl, serve
 from firkin.config import Config
-from firkin.terminal import say
-from pagestore.errors import FirkinError
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     crawl.add_options(parser)
     serve.add_options(parser)
+    parser.add_argument(
+        "--every", type=_duration, metavar="TIME", help="crawl again this often: 30m, 6h, 1d"
+    )
+
+
+def _duration(text: str) -> float:
+    found = re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?([smhdw])", text.strip().lower())
+    if not found or not float(found[1]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time such as 90s, 30m, 6h, 1d or 2w")
+    return float(found[1]) * _SECONDS[found[2]]
 
 
 def run(options: argparse.Namespace, config: Config) -> None:
-    from crawler.run import SeedError
+    from firkin.upkeep import Upkeep
     from searcher.web.server import listen
+    from searcher.web.site import ServeOptions
 
-    # Find a taken port or a bad index setting now, and not after a long crawl.
+    # Find a taken port or a bad setting now, and not after a long crawl.
     listen(config["SERVE_HOST"], config["SERVE_PORT"]).close()
+    config.options(ServeOptions, prefix="SERVE_")
     config.index_options().ranking()
-
-    try:
-        crawl.run(options, config)
-    except SeedError as error:
-        if not error.summary.pages:
-            raise
-        say(f"{error}\nGoing on with the other seeds' pages.")
-        if error.summary.interrupted:
-            raise KeyboardInterrupt from None
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it stops the indexer too
-    _index(config)
-    serve.serve(config)
-
-
-def _index(config: Config) -> None:
-    """The indexer forks, which is unsafe beside the threads that a crawl leaves behind."""
-    command = [sys.executable, "-P", "-m", "firkin", "index", *config.index_arguments()]
-    with subprocess.Popen(command) as indexer:
-        try:
-            status = indexer.wait()
-        except KeyboardInterrupt:
-            # Ctrl-C has reached the indexer too, but a signal sent to this process has not.
-            indexer.send_signal(signal.SIGINT)
-            indexer.wait()
-            sys.exit(128 + signal.SIGINT)
-    if status < 0:
-        raise FirkinError(
-            f"The indexer was killed by {signal.Signals(-status).name}. "
-            "The crawled pages are safe: run `firkin index`."
-        )
-    if status:
-        sys.exit(status)
+    Upkeep(config, options.urls, options.every).run()

@@ -58,9 +58,13 @@ class Config:
 
         return self.options(IndexOptions)
 
-    def index_arguments(self) -> list[str]:
-        """The arguments that give `firkin index` these settings in another process."""
-        given = {name: self[name] for name in ["DATA_DIR", *self._index_options_given()]}
+    def arguments(self, for_index: bool = False) -> list[str]:
+        """The arguments that give a command in another process these settings."""
+        index = self._index_options_given()
+        if for_index:
+            given = {name: self[name] for name in ["DATA_DIR", *index]}
+        else:
+            given = {name: value for name, value in self.command_line.items() if name not in index}
         return [f"--set={k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in given.items()]
 
     def refuse_index_options(self) -> None:

@@ -1,91 +1,144 @@
 """The checks and headers that hold for every route, so that a new route is safe by default."""
 
+from contextlib import suppress
+from functools import lru_cache
 from ipaddress import ip_address
 
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from searcher.web.responses import error_response
+from pagestore.errors import FirkinError
+from pagestore.urls import authority
+from searcher.web.limits import Clients, RateLimit
+from searcher.web.responses import failure_response
 from searcher.web.site import Site
 from searcher.web.token import from_owner
 
 # These tell nothing of the index.
-_OPEN_PATHS = ("/static/", "/login")
+_OPEN_PATHS = ("/static/", "/login", "/health", "/embed.js", "/openapi.json", "/opensearch.xml")
+_OWNER_PATH = "/console"
+_BURST_SECONDS = 5
+_POSTS_A_SECOND, _POSTS_AT_ONCE = 0.2, 20
 
 _HEADERS = [
     (
         b"content-security-policy",
-        b"default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; "
-        b"base-uri 'none'; frame-ancestors 'none'",
+        b"default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; "
+        b"img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'; "
+        b"require-trusted-types-for 'script'",
     ),
-    (b"cross-origin-resource-policy", b"same-origin"),
-    (b"referrer-policy", b"no-referrer"),
+    (b"referrer-policy", b"same-origin"),
     (b"x-content-type-options", b"nosniff"),
 ]
-_NO_STORE = [(b"cache-control", b"no-store")]
 
 
 class Guard:
     def __init__(self, app: ASGIApp, site: Site) -> None:
-        self._app = app
-        self._site = site
-        names = ("localhost", site.options.host, *site.options.allowed_hosts)
-        self._names = frozenset(map(_host_name, names))
+        self._app, self._site = app, site
+        options = site.options
+        public = [authority(options.url)] if options.url else []
+        self._public_names = frozenset(map(_host_name, (*public, *options.allowed_hosts)))
+        self._names = self._public_names | {"localhost", _host_name(options.host)}
+        self._origins = options.origins()
+        self._clients = Clients(options.networks())
+        rate = options.rate_limit
+        self._requests = RateLimit(rate, rate * _BURST_SECONDS) if rate else None
+        self._posts = RateLimit(_POSTS_A_SECOND, _POSTS_AT_ONCE)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                private = _NO_STORE if self._site.locked else []
-                message["headers"] = [*message["headers"], *_HEADERS, *private]
+                message["headers"] = [*message["headers"], *self._headers(request)]
             await send(message)
 
-        if self._answers_to(_host_name(request.headers.get("host", ""))):
-            await self._answer(request, receive, send_with_headers)
-        else:
-            refusal = "Firkin does not answer to this host name. Add it to SERVE_ALLOWED_HOSTS.\n"
-            await PlainTextResponse(refusal, 400)(scope, receive, send_with_headers)
-
-    def _answers_to(self, host: str) -> bool:
-        """Another site can point its own name at this server and read it, but not an address."""
-        if host in self._names:
-            return True
-        try:
-            ip_address(host)
-        except ValueError:
-            return False
-        return True
-
-    async def _answer(self, request: Request, receive: Receive, send: Send) -> None:
-        refused = self._refuses(request)
-
-        async def send_unless_refused(message: Message) -> None:
-            nonlocal refused
+        async def send_if_still_allowed(message: Message) -> None:
             # A private index may have gone live while the route was at work.
             if message["type"] == "http.response.start":
-                refused = self._refuses(request)
-            if not refused:
-                await send(message)
+                self._check_token(request)
+            await send_with_headers(message)
 
-        if not refused:
-            await self._app(request.scope, receive, send_unless_refused)
-        if refused:
-            message = "This index is private. The owner's token is in the data folder's file token."
-            response = error_response(request, 401, message, template="login.html")
-            response.headers["www-authenticate"] = "Bearer"
-            await response(request.scope, receive, send)
+        host = _host_name(request.headers.get("host", ""))
+        # Another site can point its own name at this server and read it, but not an address.
+        if host not in self._names and not _is_address(host):
+            refusal = "Firkin does not answer to this host name. Add it to SERVE_ALLOWED_HOSTS.\n"
+            await PlainTextResponse(refusal, 400)(scope, receive, send_with_headers)
+            return
+        try:
+            self._check_rate(request)
+            self._check_token(request)
+            self._check_sender(request)
+            await self._app(scope, receive, send_if_still_allowed)
+        except (HTTPException, FirkinError) as error:
+            await failure_response(request, error)(scope, receive, send_with_headers)
 
-    def _refuses(self, request: Request) -> bool:
-        return (
-            self._site.locked
-            and not request.scope["path"].startswith(_OPEN_PATHS)
-            and not from_owner(request, self._site.token)
-        )
+    def _check_rate(self, request: Request) -> None:
+        client = self._clients.key(request.scope["client"][0])
+        if client is None or self._requests is None or request.scope["path"].startswith("/static/"):
+            return
+        if not from_owner(request, self._site.token):
+            self._requests.spend(client)
+            if request.method == "POST":
+                self._posts.spend(client)
+
+    def _check_token(self, request: Request) -> None:
+        path = request.scope["path"]
+        if path.startswith(_OWNER_PATH):
+            what = "The console is the owner's"
+        elif not path.startswith(_OPEN_PATHS) and self._site.locked:
+            what = "This index is private"
+        else:
+            return
+        if not from_owner(request, self._site.token):
+            raise HTTPException(401, f"{what}. The token is in the data folder's file token.")
+
+    def _check_sender(self, request: Request) -> None:
+        """Any page can make its reader's browser post a form here."""
+        if request.method in ("GET", "HEAD"):
+            return
+        headers = request.headers
+        if relation := headers.get("sec-fetch-site"):
+            own = relation in ("same-origin", "none")
+        elif sender := headers.get("origin"):
+            host = authority(sender)
+            proxied = _host_name(headers["host"]) not in self._public_names
+            own = host == headers["host"] or (proxied and _host_name(host) in self._public_names)
+        else:
+            own = True  # not a browser
+        if not own:
+            raise HTTPException(403, "This form was sent by a page of another site.")
+
+    def _headers(self, request: Request) -> list[tuple[bytes, bytes]]:
+        path = request.scope["path"]
+        readers = b"cross-origin" if path == "/embed.js" else b"same-origin"
+        headers = [*_HEADERS, (b"cross-origin-resource-policy", readers)]
+        private = True
+        with suppress(FirkinError):
+            private = path.startswith(_OWNER_PATH) or self._site.locked
+        if private:
+            headers.append((b"cache-control", b"no-store"))
+        if self._origins and path.startswith("/api/"):
+            headers.append((b"vary", b"origin"))
+            if "*" in self._origins:
+                headers.append((b"access-control-allow-origin", b"*"))
+            elif (sender := request.headers.get("origin", "")) in self._origins:
+                headers.append((b"access-control-allow-origin", sender.encode()))
+        return headers
 
 
-def _host_name(authority: str) -> str:
-    if authority.startswith("["):
-        return authority[1:].partition("]")[0]
-    return authority.partition(":")[0].lower().removesuffix(".")
+def _host_name(host_and_port: str) -> str:
+    if host_and_port.startswith("["):
+        return host_and_port[1:].partition("]")[0]
+    return host_and_port.partition(":")[0].lower().removesuffix(".")
+
+
+@lru_cache(16)
+def _is_address(host: str) -> bool:
+    try:
+        ip_address(host)
+    except ValueError:
+        return False
+    return True

@@ -2,10 +2,12 @@
 
 import errno
 import socket
+from collections.abc import Iterable
 from contextlib import suppress
 from ipaddress import ip_address
 
 import uvicorn
+from starlette.routing import BaseRoute
 
 from pagestore.errors import FirkinError
 from searcher.web.app import create_app
@@ -35,15 +37,16 @@ def address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
-def run(site: Site, listener: socket.socket) -> None:
+def run(site: Site, listener: socket.socket, more_routes: Iterable[BaseRoute] = ()) -> None:
     config = uvicorn.Config(
-        create_app(site),
+        create_app(site, more_routes),
         loop="uvloop",
         http="httptools",
         ws="none",
         lifespan="off",
         log_level="warning",
         access_log=False,  # it would hold every query, and the token of a login link
+        forwarded_allow_ips=site.options.networks(),
         server_header=False,
         timeout_graceful_shutdown=5,
     )

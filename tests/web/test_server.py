@@ -1,22 +1,13 @@
 import json
 import time
-from http.client import HTTPConnection
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
+from xml.etree import ElementTree
 
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from tests.client import get, get_json
 from tests.programs import MARKUP, document, publish
-
-
-def get(address, path, form=None, **headers):
-    connection = HTTPConnection(urlsplit(address).netloc, timeout=30)
-    headers = {name.replace("_", "-"): value for name, value in headers.items()}
-    connection.request("POST" if form else "GET", path, form, headers)
-    response = connection.getresponse()
-    response.text = response.read().decode()
-    connection.close()
-    return response
 
 
 def results_page(address, query):
@@ -49,7 +40,7 @@ def test_the_api_refuses_bad_parameters(address, parameters):
 @pytest.mark.parametrize(
     ("path", "status", "words"),
     [
-        ("/", 200, "Search 30 pages"),
+        ("/", 200, "Search 32 pages"),
         ("/?q=zebra", 200, "No results for"),
         ("/?q=%00%ff", 200, "No results for"),
         ("/?q=meadow&page=9", 200, "No more results"),
@@ -74,7 +65,7 @@ def test_a_result_has_highlights_and_a_section_link(address):
 
 def test_queries_and_crawled_text_stay_text(address):
     page = results_page(address, f"markup </title>{MARKUP}")
-    assert not page.css("script, [onerror]")
+    assert not page.css("script:not([src]), [onerror]")
     assert page.css_first("input").attributes["value"] == f"markup </title>{MARKUP}"
     assert page.css_first(".hits h2").text() == f"Markup {MARKUP}"
 
@@ -82,7 +73,7 @@ def test_queries_and_crawled_text_stay_text(address):
 def test_only_web_addresses_become_links(address):
     hit = results_page(address, "imported").css_first(".hits li")
     assert "javascript:" in hit.text()
-    assert not hit.css("a")
+    assert all(link.attributes["href"].startswith("./") for link in hit.css("a"))
 
 
 @pytest.mark.parametrize(
@@ -106,6 +97,8 @@ def test_an_index_that_turns_private_needs_the_token_until_published(firkin_prog
     publish(data, [document("http://club.test/", "Home", "Welcome.\n")])
     with firkin_program.serving("serve") as address:
         assert get(address, search).status == 200
+        assert "helpful" not in get(address, "/?q=welcome").text
+        assert get(address, "/vote", "q=a&url=http://club.test/&helpful=true").status == 404
         publish(data, [document("http://club.test/pay", "Pay", "Salaries.\n", private=True)])
         token = (data / "token").read_text().strip()
         assert (data / "token").stat().st_mode & 0o077 == 0
@@ -114,7 +107,12 @@ def test_an_index_that_turns_private_needs_the_token_until_published(firkin_prog
         while (response := get(address, search)).status == 200:
             assert json.loads(response.text)["total"] == 0
             assert time.monotonic() < deadline
-        for path in (search, "/", "/?q=salaries", "/login?token=%C3%A9"):
+        assert get_json(address, "/health") == {"status": "ok"}
+        for path in (
+            *(search, "/", "/?q=salaries", "/login?token=%C3%A9", "/api/complete?q=sal"),
+            *("/cached?url=club.test/pay", "/api/cached?url=club.test/pay", "/console"),
+            "/ping?sitemap=http://club.test/sitemap.xml",
+        ):
             response = get(address, path, Authorization="Bearer wrong")
             assert response.status == 401
             assert "club.test" not in response.text
@@ -131,3 +129,114 @@ def test_an_index_that_turns_private_needs_the_token_until_published(firkin_prog
 
     with firkin_program.serving("serve", "-s", "SERVE_PUBLISH_PRIVATE=true") as address:
         assert "club.test/pay" in get(address, search).text
+
+
+def test_the_api_is_as_its_description_says(address):
+    described = get_json(address, "/openapi.json")
+    schemas = described["components"]["schemas"]
+    asked = {p["name"]: p for p in described["paths"]["/api/search"]["get"]["parameters"]}
+    assert [name for name, parameter in asked.items() if parameter["required"]] == ["q"]
+    results = get_json(address, "/api/search?q=sheep&facets=true&sort=date")
+    assert results.keys() == schemas["Results"]["properties"].keys()
+    assert results["hits"][0].keys() == schemas["Hit"]["properties"].keys()
+    assert results["facets"]["site"] == {"club.test": 25, "shop.test": 1}
+    for path in described["paths"]:
+        assert get(address, f"{path}?q=wind&url=club.test/gliding").status == 200
+
+
+def test_opensearch_names_addresses_that_work(address):
+    response = get(address, "/opensearch.xml")
+    assert response.getheader("content-type") == "application/opensearchdescription+xml"
+    urls = {
+        url.get("type"): url.get("template").replace("{searchTerms}", "downh")
+        for url in ElementTree.fromstring(response.text).findall("{*}Url")
+    }
+    assert urls["text/html"] == f"{address}?q=downh"
+    suggestions = urls["application/x-suggestions+json"].removeprefix(address)
+    assert get_json(address, f"/{suggestions}") == ["downh", ["downhill"]]
+
+
+def test_health_counts_the_pages(address):
+    assert get_json(address, "/health")["pages"] == 32
+
+
+def test_a_copy_is_shown_unless_the_page_forbids_it(address):
+    link = results_page(address, "downhill").css_first("a[href*=cached]").attributes["href"]
+    copy = LexborHTMLParser(get(address, link[1:]).text)
+    assert copy.css_first("#first-match").text() == "🪂 Run downhill into the wind."
+    assert [mark.text() for mark in copy.css("mark")] == ["downhill"]
+    assert not results_page(address, "committee").css("a[href*=cached]")
+    for path in ("/cached", "/api/cached"):
+        assert get(address, f"{path}?url=http://club.test/minutes").status == 404
+
+
+def test_spelling_is_offered_or_used(address):
+    assert results_page(address, "downhil wind").css_first(".spelling a").text() == "downhill wind"
+    page = results_page(address, "downhil")
+    assert "Showing results for downhill" in page.css_first(".spelling").text()
+    assert page.css_first(".hits h2").text() == "Hang gliding"
+
+
+def test_marks_that_reorder_text_are_left_out(address):
+    assert "\u202e" not in get(address, "/?q=escape").text
+
+
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        ("a" * 2001, "too long"),
+        (" ".join(f"w{n}" for n in range(300)), "too many words"),
+        (" ".join(f"w{n}*" for n in range(30)), "too many wildcards"),
+    ],
+    ids=["length", "terms", "wildcards"],
+)
+def test_limits_are_named(address, query, words):
+    for path in ("/", "/api/search"):
+        response = get(address, f"{path}?q={quote(query)}")
+        assert (response.status, words in response.text) == (400, True)
+
+
+def test_paging_has_a_depth(address):
+    for path in ("/?q=a&page=101", "/api/search?q=a&offset=995"):
+        response = get(address, path)
+        assert (response.status, "first 1,000" in response.text) == (400, True)
+
+
+def test_only_listed_origins_may_read_the_api(address, embedder):
+    def allowed(path, origin):
+        return get(address, path, Origin=origin).getheader("access-control-allow-origin")
+
+    listed = embedder.url().rstrip("/")
+    assert allowed("/api/search?q=wind", listed) == listed
+    assert allowed("/api/search?q=wind", "http://other.test") is None
+    assert allowed("/console", listed) is None
+
+
+def test_each_client_behind_a_proxy_has_its_own_rate_and_the_owner_has_none(address):
+    def statuses(count, **headers):
+        return [get(address, "/health", **headers).status for _ in range(count)]
+
+    assert set(statuses(300)) == {200}
+    hasty = statuses(300, X_Forwarded_For="10.1.1.1, 203.0.113.5")
+    assert set(hasty[:100]) == {200}
+    assert 429 in hasty
+    assert statuses(1, X_Forwarded_For="203.0.113.6") == [200]
+    refused = (get(address, "/api/complete", X_Forwarded_For="203.0.113.5") for _ in range(200))
+    assert next(r for r in refused if r.status == 429).getheader("retry-after") == "1"
+
+
+@pytest.mark.parametrize(
+    ("form", "headers", "status"),
+    [
+        ("url=http://club.test/git", {"Sec_Fetch_Site": "same-site"}, 403),
+        ("url=http://club.test/git", {"Origin": "http://127.0.0.1:1"}, 403),
+        ("url=http://club.test/git", {"Origin": "null"}, 403),
+        ("url=http://elsewhere.test/", {}, 400),
+        ("", {}, 400),
+        ("url=" + "a" * 40_000, {}, 413),
+    ],
+    ids=range(6),
+)
+def test_bad_votes_are_refused(address, data, form, headers, status):
+    assert get(address, "/vote", f"q=refused&helpful=true&{form}", **headers).status == status
+    assert not any("refused" in path.read_text() for path in data.glob("feedback/votes*"))

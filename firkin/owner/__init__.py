@@ -1,0 +1,1 @@
+"""What the owner can ask of a data folder, for the terminal and the console alike."""
