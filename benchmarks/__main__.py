@@ -7,7 +7,18 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from benchmarks import crawling, indexing, link_analysis, relevance, scaling, searching
+from benchmarks import (
+    crawling,
+    indexing,
+    judged,
+    link_analysis,
+    relevance,
+    scaling,
+    searching,
+    serving,
+    spam,
+    typing_aids,
+)
 from benchmarks.rows import HEADING
 from benchmarks.workspace import Workspace
 
@@ -15,9 +26,12 @@ BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         *(crawling.crawl, crawling.wget, crawling.searchable, crawling.completeness),
-        *(indexing.index, indexing.size, relevance.relevance),
+        *(indexing.index, indexing.size),
+        *(relevance.relevance, judged.collections, relevance.signals, relevance.unseen),
+        *(relevance.agreement, spam.spam, typing_aids.spelling),
         *(searching.search, searching.words, searching.phrases, searching.snippets),
-        *(searching.startup, link_analysis.pagerank, scaling.scale, scaling.update),
+        *(searching.startup, serving.serve),
+        *(link_analysis.pagerank, scaling.scale, scaling.update),
     )
 }
 

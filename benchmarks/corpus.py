@@ -1,10 +1,12 @@
 """The same pages made ready for both engines: a data folder, and its text for the peer."""
 
+import json
 import random
 import re
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from benchmarks.peers import tantivy_build
 from benchmarks.processes import FIRKIN, Run, emptied, run
 from pagestore.folder import DataFolder
 from pagestore.page import Kind, Page
-from pagestore.pagefile import read_pages
+from pagestore.pagefile import HEADER, encode_page, read_pages
 from pagestore.text import plain, unpack_text
 
 _WORD = re.compile(r"\w+(?:(?:\.|::)\w+)*")  # as people type it: an identifier stays whole
@@ -46,6 +48,19 @@ class Corpus:
         if not self._indexed:
             self.index_with_firkin()
         return self.data
+
+    @contextmanager
+    def variant(
+        self, folder: Path, weights: dict[str, int], more: Iterable[Page] = ()
+    ) -> Iterator[Path]:
+        """A data folder with the same pages and `more`, indexed with other weights."""
+        data = DataFolder.create(folder / "data")
+        for segment in DataFolder.open(self.data).page_files():
+            (data.repository / segment.name).symlink_to(segment)
+        (data.repository / "more.pages").write_bytes(b"".join([HEADER, *map(encode_page, more)]))
+        run(FIRKIN, "index", "--data", data.root, "-s", f"RANKING_WEIGHTS={json.dumps(weights)}")
+        yield data.root
+        shutil.rmtree(data.root)
 
     def tantivy_index(self, peer: str, *, stored: bool = False) -> Path:
         if not self._tantivy_folder(peer, stored).exists():

@@ -82,7 +82,7 @@ def grade(
 def _measure(name: str) -> ir_measures.Measure:
     try:
         measure = ir_measures.parse_measure(name)
-        measure.validate_params()
+        measure.validate_params()  # type: ignore[no-untyped-call]
     except (AssertionError, NameError, ValueError):
         examples = ", ".join(MEASURES)
         raise FirkinError(f"{name!r} is not a measure of ir-measures, as are {examples}.") from None
@@ -90,7 +90,7 @@ def _measure(name: str) -> ir_measures.Measure:
 
 
 def grade_by_anchors(folder: DataFolder, measures: Sequence[str]) -> tuple[Grades, Run]:
-    """Each query is an anchor text, put to an index that was built without the links that say it."""
+    """Each query is an anchor text, put to an index built without the links that say it."""
     index = Searcher(folder).snapshot().index
     answers, spellings = _anchor_queries(index)
     if not answers:

@@ -40,7 +40,9 @@ def count_votes(forward: Path, resolved: Path, ranks: Path, votes: Path) -> None
 def map_anchors(votes: Sequence[Path], plan: Path, first: int, end: int, forward: Path) -> None:
     """Index the anchors of documents `first` to `end`."""
     files = [ArrayFile(path, trusted=True) for path in votes]
-    shares = [(file, *np.searchsorted(file["targets"], np.int32([first, end]))) for file in files]
+    bounds = np.array([first, end], np.int32)
+    ranges = [file["targets"].searchsorted(bounds).tolist() for file in files]
+    shares = [(file, start, stop) for file, (start, stop) in zip(files, ranges, strict=True)]
     targets, counts, weighed = (
         np.concatenate([file[name][start:stop] for file, start, stop in shares])
         for name in ("targets", "counts", "votes")
@@ -59,7 +61,7 @@ def map_anchors(votes: Sequence[Path], plan: Path, first: int, end: int, forward
     texts, pages = texts.take(unique[order]), pages[order]
 
     ids = ArrayFile(plan, trusted=True)
-    traits = np.asarray(hits.fancy_traits(hits.ANCHOR, strengths[order]))
+    traits = hits.fancy_traits(hits.ANCHOR, strengths[order])
     runs = Runs(texts.offsets[:-1], texts.offsets[1:], pages, traits)
     scanned = scan(texts.values, runs, ids["languages"][first:end].astype(np.int32), sketch=False)
     with ArrayWriter(forward) as file:

@@ -90,7 +90,9 @@ class ArrayWriter:
         contents = msgpack.encode(
             _Contents(self._path.suffix, VERSION, self._arrays, self.notes, checksums)
         )
-        self._file.write(contents + _FOOTER.pack(len(contents), xxh3_64_intdigest(contents), _MAGIC))
+        self._file.write(
+            contents + _FOOTER.pack(len(contents), xxh3_64_intdigest(contents), _MAGIC)
+        )
         self.flush()
 
     def flush(self) -> None:

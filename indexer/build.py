@@ -20,7 +20,7 @@ from msgspec import to_builtins
 from indexer.anchors import count_votes, map_anchors
 from indexer.arrayfile import ArrayFile, ArrayWriter
 from indexer.characters import character_classes
-from indexer.documents import Documents, choose_documents
+from indexer.documents import FULL_BELIEF, Documents, choose_documents
 from indexer.generations import new_generation
 from indexer.hashing import hash_rows
 from indexer.kernels import Array, first_compile
@@ -140,9 +140,9 @@ class _Build:
 
         self._report("Computing PageRank")
         graph = link_graph(resolved, count)
-        rows = rank_documents(documents, graph)
+        rows = rank_documents(documents, graph, ranking)
         with ArrayWriter(ranks) as file:
-            file.add(trust=rows["trust"])
+            file.add(trust=rows["trust"], beliefs=rows["belief"] / np.float32(FULL_BELIEF))
 
         self._report("Crediting anchor text")
         votes = [path.with_suffix(".votes") for path in resolved]
@@ -163,7 +163,7 @@ class _Build:
         firsts = documents.first_records[:-1].tolist()
         sources = anchors + [Source(*pair, False) for pair in zip(forwards, firsts, strict=True)]
         del segments, documents
-        barrels = self._sort_barrels(sources, plan)
+        barrels = self._sort_barrels(sources, plan, ranks)
         write_links(index, graph, [source.path for source in anchors])
         words = write_barrels(index, barrels)
         _finish(self._tasks)
@@ -206,13 +206,13 @@ class _Build:
             tasks.append(self._start(map_anchors, votes, plan, first, end, path))
         return sources, tasks
 
-    def _sort_barrels(self, sources: Sequence[Source], plan: Path) -> Iterable[Path]:
+    def _sort_barrels(self, sources: Sequence[Source], plan: Path, ranks: Path) -> Iterable[Path]:
         """Starts every barrel now, and yields each in order once it is done."""
         size = sum(len(ArrayFile(source.path).unverified("barrels")) for source in sources)
         count, ranking = max(4 * self._workers, size // _BARREL_BYTES), self._options.ranking()
         paths = [plan.with_name(f"{barrel}.barrel") for barrel in range(count)]
         tasks = [
-            self._start(sort_barrel, sources, plan, ranking, barrel, count, path)
+            self._start(sort_barrel, sources, plan, ranks, ranking, barrel, count, path)
             for barrel, path in enumerate(paths)
         ]
         return (task.result() or path for task, path in zip(tasks, paths, strict=True))

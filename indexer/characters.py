@@ -22,7 +22,9 @@ _TABLE_SIZE = 0x20000  # beyond lie only ideographs, then tags and private use
 _BY_CATEGORY = {
     **dict.fromkeys(("Mn", "Mc", "Me"), COMBINING),
     **dict.fromkeys(("Lo", "Lm", "Nd", "Nl"), UNCASED),
-    **{"Ll": LOWER, "Lu": UPPER, "Lt": UPPER},
+    "Ll": LOWER,
+    "Lu": UPPER,
+    "Lt": UPPER,
 }
 _UNSPACED = (
     (0x0E01, 0x0E4F),  # Thai

@@ -46,11 +46,13 @@ DOCUMENT = np.dtype(
         ("segment", "<i4"),
         ("page", "<i4"),  # its number within the segment
         ("original", "<i4"),  # docID of the best copy
-        ("copies", "<i4"),  # other documents with the same original
+        ("copies", "<u2"),  # other documents with the same original
+        ("belief", "<u2"),  # of FULL_BELIEF: the share of its words' weight that it keeps
         ("pagerank", "<f4"),  # the mean is 1
         ("trust", "<f4"),  # the same, for a surfer who always restarts at a seed
     ]
 )
+FULL_BELIEF = 0xFFFF
 NAMED_COLUMNS = ("host", "language", "media_type")
 
 _CANONICAL_LIKENESS = 0.5

@@ -47,7 +47,9 @@ def write_forward(file: ArrayWriter, text: Array, scan: Scan, languages: Sequenc
     barrels = np.empty(len(by_term) * _MOST_BYTES_A_HIT + len(PADDING), np.uint8)
     offsets = np.zeros(len(first) + 1, np.int64)
     _encode(by_term, ends, barrels, offsets)
-    file.add(term_keys=terms.keys[first], **Ragged(barrels[: offsets[-1]], offsets).named("barrels"))
+    file.add(
+        term_keys=terms.keys[first], **Ragged(barrels[: offsets[-1]], offsets).named("barrels")
+    )
 
     # Each term's surface forms, for spelling and completions.
     unique, ranks = distinct(terms.spelling_keys ^ terms.keys << np.uint64(1))
@@ -69,7 +71,7 @@ def _read_words(
     groups = scan.words.groups[order]
     bounds = words.offsets[np.searchsorted(groups, np.arange(2 * len(languages) + 1))]
     folded, stems = [], []
-    for group in np.flatnonzero(np.diff(bounds)):
+    for group in np.flatnonzero(np.diff(bounds)).tolist():
         lines = fold(str(words.values[bounds[group] : bounds[group + 1]].data, "utf-8"))
         folded.append(lines.encode())
         stems.append(stem(lines, languages[group >> 1]).encode())

@@ -43,13 +43,15 @@ PADDING = np.zeros(4, np.uint8)
 _Number = TypeVar("_Number", int, Array)
 
 
-def fancy_traits(field: int, strength: int | Array = 0) -> int | Array:
-    return FANCY | field << FIELD_SHIFT | strength << STRENGTH_SHIFT
+def fancy_traits(field: int, strength: _Number) -> _Number:
+    traits: _Number = strength << STRENGTH_SHIFT | field << FIELD_SHIFT | FANCY
+    return traits
 
 
 def surface_form(length: _Number, last_byte: _Number) -> _Number:
     """Of a folded word that is not its own stem. It tells apart most forms of one stem."""
-    return 1 + (length + last_byte) % 7
+    form: _Number = 1 + (length + last_byte) % 7
+    return form
 
 
 @inline

@@ -66,7 +66,9 @@ def first_compile(module: str, what: str) -> Iterator[bool]:
     done = _cache_folder(module) / "compiled"
     needed = not done.exists()
     if needed:
-        print(f"Compiling {what} for this machine: a few seconds, once.", file=sys.stderr, flush=True)
+        print(
+            f"Compiling {what} for this machine: a few seconds, once.", file=sys.stderr, flush=True
+        )
     yield needed
     if needed:
         try:

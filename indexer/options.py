@@ -35,10 +35,11 @@ class Ranking(Struct, frozen=True):
     pagerank: float = 0.25
     depth: float = 0.013
     freshness: float = 0.0
+    distrust: float = 0.7  # the share of its words' weight lost by a page with no trust
     crowding: float = 0.15  # the share lost after many results from the same host
 
 
-_SHARES = ("length", "language", "part", "inflection", "site", "crowding")
+_SHARES = ("length", "language", "part", "inflection", "site", "distrust", "crowding")
 
 
 class IndexOptions(Struct, frozen=True):

@@ -15,7 +15,7 @@ _MOST_SWEEPS = 500
 
 
 class Graph(NamedTuple):
-    """The links into page `i` are `sources[offsets[i]:offsets[i + 1]]`, as `docID << 1 | in menu`."""
+    """The links into page `i` are `sources[offsets[i]:offsets[i + 1]]`: `docID << 1 | in menu`."""
 
     offsets: Array
     sources: Array
@@ -46,7 +46,8 @@ def pagerank(graph: Graph, restart: Array | None = None, tolerance: float = 1e-8
     """
     restart = np.ones(graph.pages) if restart is None else restart.astype(np.float64)
     restart /= restart.sum()
-    ranks, shares = restart.copy(), np.zeros(graph.pages)
+    ranks: Array = restart.copy()
+    shares = np.zeros(graph.pages)
     _add_out_weights(graph.sources, shares)
     dead_ends = np.flatnonzero(shares == 0)
     np.divide(DAMPING, shares, out=shares, where=shares > 0)

@@ -122,7 +122,14 @@ def add_impacts(barrel: Array, start: int, weight: int, bonus: int, scores: Arra
 
 @inline
 def _add_block(
-    barrel: Array, at: int, count: int, width: int, document: int, weight: int, bonus: int, scores: Array
+    barrel: Array,
+    at: int,
+    count: int,
+    width: int,
+    document: int,
+    weight: int,
+    bonus: int,
+    scores: Array,
 ) -> None:
     for i in range(count):
         document += read_fixed(barrel, at + count + i * width, width)

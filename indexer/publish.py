@@ -33,7 +33,9 @@ def write_documents(
 ) -> None:
     firsts = documents.first_records[:-1]
     labelled = documents.record_ids[
-        np.concatenate([f["label_pages"] + first for f, first in zip(segments, firsts, strict=True)])
+        np.concatenate(
+            [f["label_pages"] + first for f, first in zip(segments, firsts, strict=True)]
+        )
     ]
     labels = np.concatenate([file["label_keys"] for file in segments])[labelled >= 0]
     by_label = np.argsort(labels, kind="stable")

@@ -97,7 +97,10 @@ def scan(text: Array, runs: Runs, languages: Array, sketch: bool) -> Scan:
     """`languages` holds a small number for each page."""
     pages = len(languages)
     # Room that is never touched costs nothing, but a roomy table costs cache misses.
-    room, capacity = len(text) // 2 + 2 * _ROOM, len(text) // 160 + min(len(text), 1 << 15) + 2 * _ROOM
+    room, capacity = (
+        len(text) // 2 + 2 * _ROOM,
+        len(text) // 160 + min(len(text), 1 << 15) + 2 * _ROOM,
+    )
     while True:
         words = Words(*np.empty((3, capacity), np.int64))
         parts = np.empty(2 * capacity, np.int64)

@@ -29,7 +29,7 @@ from pagestore.urls import authority, url_key
 
 # The traits of the lines of `_phrases`.
 _PHRASES = [
-    hits.fancy_traits(hits.TITLE),
+    hits.fancy_traits(hits.TITLE, 0),
     *(hits.fancy_traits(hits.URL, role) for role in (hits.HOST, hits.FOLDERS, hits.FILE_NAME)),
     *(hits.fancy_traits(hits.META, role) for role in range(hits.FIELDS + 1)),
 ]
@@ -110,7 +110,7 @@ def _phrases(page: Page) -> str:
 
 def _write_rows(file: ArrayWriter, pages: Sequence[Page], rows: Array, scanned: Scan) -> None:
     rows["key"] = np.array([url_key(page.url) for page in pages], np.uint64)
-    rows["target"] = np.array([p.target and url_key(p.target) or 0 for p in pages], np.uint64)
+    rows["target"] = np.array([(p.target and url_key(p.target)) or 0 for p in pages], np.uint64)
     rows["checksum"] = np.array(list(map(_checksum, pages)), np.uint64)
     rows["title_key"] = hash_rows(Ragged.of([page.title.encode() for page in pages]))
     rows["time"] = [page.time for page in pages]

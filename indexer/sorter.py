@@ -15,7 +15,7 @@ from indexer.kernels import Array, as_index, inline, kernel
 from indexer.options import Ranking
 from indexer.postings import MOST_BYTES_A_LIST, MOST_BYTES_A_POSTING, Postings, write_list
 from indexer.ragged import Ragged
-from indexer.weights import NO_HITS, Sums, add_hit, hit_weights, impact_of, make_tuning
+from indexer.weights import NO_HITS, Sums, add_hit, hit_weights, impact_of, make_tuning, promise_of
 
 _KEY_BITS = 16  # of a term's key, those that choose its barrel
 
@@ -56,11 +56,17 @@ class _Barrels(NamedTuple):
 
 
 def sort_barrel(
-    sources: Sequence[Source], plan: Path, ranking: Ranking, barrel: int, barrels: int, path: Path
+    sources: Sequence[Source],
+    plan: Path,
+    ranks: Path,
+    ranking: Ranking,
+    barrel: int,
+    barrels: int,
+    path: Path,
 ) -> None:
     """`sources` has the anchors first, and each kind in order of docID."""
     files = [ArrayFile(source.path, trusted=True) for source in sources]
-    shares = [(file, *_share(file["term_keys"], barrel, barrels)) for file in files]
+    shares = [_share(file, "term_keys", barrel, barrels) for file in files]
     parts = [Ragged.read(file, "barrels", start, end) for file, start, end in shares]
     hits = Ragged.join([*parts, Ragged.of([PADDING.tobytes()])])
     keys = np.concatenate([file["term_keys"][start:end] for file, start, end in shares])
@@ -88,9 +94,10 @@ def sort_barrel(
         runs,
         ids["record_ids"],
         ids["lengths"],
+        ArrayFile(ranks, trusted=True)["beliefs"],
         hit_weights(ranking),
         make_tuning(ranking, ids.notes["mean_length"]),
-        _Anchored(*np.empty((3, count), np.int64), np.empty((count, len(NO_HITS)), np.float32)),
+        _Anchored._make([*np.empty((3, count), np.int64), np.empty((count, len(NO_HITS)), "f4")]),
         Postings(*np.empty((6, count), np.int64)),
         Postings(*np.empty((6, count), np.int64)),
         out,
@@ -102,16 +109,18 @@ def sort_barrel(
         _merge_spellings(files, barrel, barrels, out.keys[:terms], file)
 
 
-def _share(keys: Array, barrel: int, barrels: int) -> list[int]:
-    """The range of sorted keys that a barrel holds."""
+def _share(file: ArrayFile, name: str, barrel: int, barrels: int) -> tuple[ArrayFile, int, int]:
+    """The range of a file's sorted keys that a barrel holds."""
+    keys = file[name]
     bounds = [(number << _KEY_BITS) // barrels << 64 - _KEY_BITS for number in (barrel, barrel + 1)]
-    return [len(keys) if b >> 64 else int(keys.searchsorted(np.uint64(b))) for b in bounds]
+    start, end = (len(keys) if b >> 64 else int(keys.searchsorted(np.uint64(b))) for b in bounds)
+    return file, start, end
 
 
 def _merge_spellings(
     files: Sequence[ArrayFile], barrel: int, barrels: int, live: Array, out: ArrayWriter
 ) -> None:
-    shares = [(file, *_share(file["spelling_terms"], barrel, barrels)) for file in files]
+    shares = [_share(file, "spelling_terms", barrel, barrels) for file in files]
     words = Ragged.join(Ragged.read(file, "spellings", start, end) for file, start, end in shares)
     terms, counts = (
         np.concatenate([file[name][start:end] for file, start, end in shares])
@@ -129,6 +138,7 @@ def _merge(
     runs: _Runs,
     record_ids: Array,
     lengths: Array,
+    beliefs: Array,
     weights: Array,
     tunings: Array,
     anchored: _Anchored,
@@ -176,9 +186,10 @@ def _merge(
                 total = _add_row(total, anchored.sums, credited)
                 anchor = anchored.starts[credited], anchored.ends[credited]
                 credited += 1
-            impact = impact_of(total, lengths[as_index(this)], tuning)
+            impact = impact_of(total, lengths[as_index(this)], beliefs[as_index(this)], tuning)
             in_full = _append(full, in_full, this, impact, anchor, page[0], page[2])
             if target == this or page[1] > page[0]:
+                impact = promise_of(total, beliefs[as_index(this)])
                 in_short = _append(short, in_short, this, impact, anchor, page[0], page[1])
 
         if in_full:
@@ -216,6 +227,7 @@ def _add_row(sums: Sums, rows: Array, row: int) -> Sums:
         sums[1] + rows[row, 1],
         sums[2] + rows[row, 2],
         sums[3] + rows[row, 3],
+        max(sums[4], rows[row, 4]),
     )
 
 

@@ -12,18 +12,18 @@ from indexer.options import Ranking
 Tuning: TypeAlias = Any  # a record: the fields of Ranking, and mean_length
 
 # The sums over a hit list, and the columns of `hit_weights`.
-Sums: TypeAlias = tuple[Any, Any, Any, Any]
-IN_TEXT, IN_NAMES, CLAIMED, VISIBLE = range(4)
-NO_HITS = (np.float32(0),) * 4
+Sums: TypeAlias = tuple[Any, Any, Any, Any, Any]
+IN_TEXT, IN_NAMES, CLAIMED, VISIBLE, PROMISE = range(5)
+NO_HITS = (np.float32(0),) * 5
 # Two more columns: what the hit's name is worth if the query is all of it, and this word's share.
-_WORTH, _NAMING, _COLUMNS = 4, 5, 6
+_WORTH, _NAMING, _COLUMNS = 5, 6, 7
 
 _PROMINENCE = np.array([0, 0, 0, 0.4, 0.4, 1, 1, 0])  # by font
-# Anchors and keywords only claim that a page is about a word. If its own text and title never say
-# the word, the claims count for at most this much, however many there are.
-_UNSUPPORTED = 2.0
+# Anchors and keywords only claim that a page is about a word. However many there are, they count
+# for at most this much, and this much more for each time that the page itself says the word.
+_UNSUPPORTED, _PER_SUPPORT = 2.0, 6.0
 # A word is stuffed once it makes more than this many hits plus this share of the text.
-_NATURAL_HITS, _NATURAL_SHARE = 12.0, 0.08
+_NATURAL_HITS, _NATURAL_SHARE = 12.0, 0.1
 
 
 def make_tuning(ranking: Ranking, mean_length: float) -> Array:
@@ -40,9 +40,12 @@ def hit_weights(ranking: Ranking) -> Array:
 
     # Half of what a heading adds does not shrink on a long page.
     added = ranking.heading * _PROMINENCE[font] / 2
-    table[0, :, :, IN_TEXT] = (np.choose(font, [0, ranking.navigation, *[1] * 5, 0]) + added) * share
+    table[0, :, :, IN_TEXT] = (
+        np.choose(font, [0, ranking.navigation, *[1] * 5, 0]) + added
+    ) * share
     table[0, :, :, IN_NAMES] = added * share
     table[0, :, :, VISIBLE] = (font > hits.NAVIGATION) & (font != hits.FANCY)
+    table[0, :, :, VISIBLE] *= np.where(low & hits.PART, 0.1, 1)  # Identifiers repeat their parts.
 
     fancy = _fancy_weights(ranking)
     for traits in low[font == hits.FANCY]:
@@ -72,6 +75,8 @@ def _fancy_weights(ranking: Ranking) -> Array:
     table[:, CLAIMED], table[:, IN_NAMES] = weight * claimed, weight * ~claimed
     table[:, _WORTH] = worth * (weight > 0)
     table[:, _NAMING] = table[:, _WORTH] / words
+    # A guess, made before any query, that the name has one more of its words.
+    table[:, PROMISE] = np.minimum(table[:, _WORTH], table[:, _NAMING] * 2)
     return table
 
 
@@ -83,6 +88,7 @@ def add_hit(sums: Sums, weights: Array, traits: int, share: Any) -> Sums:
         sums[1] + weights[row, IN_NAMES] * share,
         sums[2] + weights[row, CLAIMED] * share,
         sums[3] + weights[row, VISIBLE],
+        max(sums[4], weights[row, PROMISE]),
     )
 
 
@@ -102,7 +108,7 @@ def naming_of(weights: Array, traits: int) -> tuple[Any, Any]:
 def natural_share(sums: Sums, length: int) -> float:
     """1, or less the more the word is stuffed."""
     natural: float = min(1.0, (_NATURAL_HITS + _NATURAL_SHARE * length) / max(sums[VISIBLE], 1.0))
-    return natural * natural
+    return natural * natural * natural
 
 
 @inline
@@ -114,13 +120,19 @@ def is_supported(sums: Sums) -> bool:
 def word_score(sums: Sums, length: int, tuning: Tuning) -> float:
     """From 0 to 1."""
     norm = 1 - tuning.length + tuning.length * length / tuning.mean_length
-    claimed = sums[CLAIMED] if is_supported(sums) else min(sums[CLAIMED], _UNSUPPORTED)
-    frequency = sums[IN_TEXT] / max(norm, 0.1) + sums[IN_NAMES] + claimed
+    own = sums[IN_TEXT] / max(norm, 0.1) + sums[IN_NAMES]
+    frequency = own + min(sums[CLAIMED], _UNSUPPORTED + _PER_SUPPORT * own)
     score: float = frequency / (frequency + tuning.saturation + 1e-9)
     return score * natural_share(sums, length)
 
 
 @inline
-def impact_of(sums: Sums, length: int, tuning: Tuning) -> int:
+def promise_of(sums: Sums, belief: float) -> int:
+    """The impact in the short barrels: how much the word can do to make a name the query."""
+    return int(255 * belief * sums[PROMISE])
+
+
+@inline
+def impact_of(sums: Sums, length: int, belief: float, tuning: Tuning) -> int:
     """The score as a byte that is never 0, so that every match shows in a sum of impacts."""
-    return 1 + int(254.99 * word_score(sums, length, tuning))
+    return 1 + int(254.99 * belief * word_score(sums, length, tuning))

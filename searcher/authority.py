@@ -13,7 +13,7 @@ _MOST_LINKS = 2000
 
 
 def authority_within(index: Index, topic: Array) -> Array:
-    """By docID, from 0 to 1: how much the pages that link into a topic agree on each of its pages."""
+    """By docID, from 0 to 1: how much those that link into a topic agree on each of its pages."""
     parents = [_parents(index, page) for page in topic]
     targets = np.repeat(topic, list(map(len, parents)))
     return _authorities(index, np.concatenate([targets[:0], *parents]), targets)
@@ -53,7 +53,9 @@ def _authorities(index: Index, sources: Array, targets: Array) -> Array:
     weights = (fan_out[hubs] * np.sqrt(fan_in)) ** -0.5
     kept = np.argsort(-weights, kind="stable")[:_MOST_LINKS]
     graph = nx.DiGraph()
-    graph.add_weighted_edges_from(zip(*(c[kept].tolist() for c in (sources, targets, weights)), strict=True))
+    graph.add_weighted_edges_from(
+        zip(*(c[kept].tolist() for c in (sources, targets, weights)), strict=True)
+    )
     # A faint hub for all joins the pieces, of which HITS would otherwise score only one.
     pages = np.unique(targets[kept]).tolist()
     graph.add_weighted_edges_from((-1, page, 0.1 * len(pages) ** -0.5) for page in pages)

@@ -34,7 +34,12 @@ def cached_page(index: Index, document: int, terms: Array) -> CachedPage:
     matching, spans = np.zeros(len(text) + 2, np.bool_), np.empty((len(text) + 1, 2), np.int64)
     language, room = int(index.rows["language"][document]), len(text)
     while not _mark(
-        index.lexicon.full, terms, document, language, HitLists.with_room(room, len(terms)), matching
+        index.lexicon.full,
+        terms,
+        document,
+        language,
+        HitLists.with_room(room, len(terms)),
+        matching,
     ):
         room = 4 * room + 64
     found = list(map(tuple, spans[: _find(text, index.classes, matching, spans)].tolist()))

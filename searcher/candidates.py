@@ -1,4 +1,4 @@
-"""The first stage: every match with its sum of impacts, handed out best first.
+"""The first stage: every match with an estimate of its score, handed out best first.
 
 Impacts are added term by term into an array with a slot for each document. Two levels of maxima
 above it, each over 64 entries and with the winner's place in its low bits, yield the next best
@@ -9,14 +9,29 @@ import numpy as np
 
 from indexer.kernels import Array, as_index, as_int, inline
 from indexer.postings import add_impacts
-from searcher.terms import SITE_SHARE, UNIT, BOUND, FULL_SHARE, MINOR, Query, is_named, languages_in, PHRASE, ROLE, WEIGHT, is_placed, list_in
+from indexer.weights import Tuning
+from searcher.terms import (
+    BOUND,
+    FULL_SHARE,
+    MINOR,
+    PHRASE,
+    ROLE,
+    SITE_SHARE,
+    UNIT,
+    WEIGHT,
+    Query,
+    is_named,
+    is_placed,
+    languages_in,
+    list_in,
+)
 
 SCALE = 1 << 20  # the sum for a document with the top impact for every term
 MOST_CONDITIONS = 127
 
 _WIDE = 64
 _MET = 1 << 24  # added for each condition that a document meets
-_MOST_LIFT = 12.0
+_MOST_LIFT = 10.0
 _LARGEST = (1 << 25) - 1
 
 
@@ -35,12 +50,14 @@ def _levels(tree: Array) -> tuple[Array, Array, Array]:
 @inline
 def find_candidates(
     barrels: Array,
+    short: Array,
     query: Query,
     allowed: Array,
     suffices: bool,
     lift: Array,
     sites: Array,
     static: Array,
+    tuning: Tuning,
     tree: Array,
     minor: Array,
 ) -> int:
@@ -53,19 +70,24 @@ def find_candidates(
     for i in range(len(minor)):
         minor[as_index(i)] = 0
     if query.naming >= 0:
-        _add_term(barrels, query, query.naming, 0, minor)
+        _add_term(barrels, query, query.naming, False, 1.0, 0, minor)
         _discount_site(query, sites, minor)
     for term in range(len(terms)):
         if terms[term, MINOR] and term != query.naming and terms[term, ROLE] != BOUND:
-            _add_term(barrels, query, term, 0, minor)
+            _add_term(barrels, query, term, False, 1.0, 0, minor)
     for i in range(len(minor)):
         scores[as_index(i)] = minor[as_index(i)]
+    # Each other term also adds about as much as it can bring in the second stage.
+    for_names = min(0.9 * tuning.name / (1 - query.site_share), _MOST_LIFT / 4)
+    for_being_there = min(tuning.coverage + tuning.section + tuning.proximity / 2, 1.0)
     conditions = as_int(len(allowed) > 0)
     for term in range(len(terms)):
         required = terms[term, PHRASE] > 0 and is_placed(terms, term)
         conditions += required
         if not terms[term, MINOR] and (required or terms[term, ROLE] != BOUND):
-            _add_term(barrels, query, term, required * _MET, scores)
+            bonus = int(for_being_there * terms[term, WEIGHT] / query.weight * SCALE)
+            _add_term(barrels, query, term, False, 1.0, required * _MET + bonus, scores)
+            _add_term(short, query, term, True, for_names, 0, scores)
     for i in range(len(allowed)):
         scores[as_index(i)] += allowed[as_index(i)] * (_MET + suffices)
     for i in range(len(lift)):
@@ -74,10 +96,12 @@ def find_candidates(
 
 
 @inline
-def _add_term(barrels: Array, query: Query, term: int, bonus: int, scores: Array) -> None:
-    scale = query.terms[term, WEIGHT] / query.weight * SCALE / (255 * FULL_SHARE)
+def _add_term(
+    barrels: Array, query: Query, term: int, short: bool, factor: float, bonus: int, scores: Array
+) -> None:
+    scale = factor * query.terms[term, WEIGHT] / query.weight * SCALE / (255 * FULL_SHARE)
     for language in range(languages_in(query.terms)):
-        start, share, _ = list_in(query.terms, term, language)
+        start, share, _ = list_in(query.terms, term, language, short)
         if start >= 0:
             add_impacts(barrels, start, int(scale * share) + 1, bonus, scores)
 

@@ -43,7 +43,9 @@ def complete(
         pages = having_any(index.lexicon.full, term[None], len(index))
         # Forms of one stem are one choice. It should be common here, and here above all.
         if here := np.count_nonzero(pages & context):
-            worth.setdefault(stem(words[number], language), (-here * here / np.count_nonzero(pages), number))
+            worth.setdefault(
+                stem(words[number], language), (-here * here / np.count_nonzero(pages), number)
+            )
     order = [number for _, number in sorted(worth.values())]
     finished = [head + words[number] for number in order]
 

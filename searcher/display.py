@@ -8,17 +8,14 @@ from searcher.results import Hit, Results
 
 THIN_NOTE = "The site's robots.txt closes this page. It is known only by the links to it."
 
-# Each in its own words, so that its speakers can find it.
 _LANGUAGES = dict(
-    pair.split("=")
-    for pair in re.split(
-        r", ",
-        "ar=العربية, bg=Български, ca=Català, cs=Čeština, da=Dansk, de=Deutsch, el=Ελληνικά, "
-        "en=English, es=Español, fa=فارسی, fi=Suomi, fr=Français, he=עברית, hi=हिन्दी, "
-        "hr=Hrvatski, hu=Magyar, id=Bahasa Indonesia, it=Italiano, ja=日本語, ko=한국어, "
-        "nb=Norsk bokmål, nl=Nederlands, no=Norsk, pl=Polski, pt=Português, ro=Română, "
-        "ru=Русский, sk=Slovenčina, sv=Svenska, th=ไทย, tr=Türkçe, uk=Українська, "
-        "vi=Tiếng Việt, zh=中文",
+    re.findall(
+        r"(\w+)=(\w+)",
+        "ar=Arabic bg=Bulgarian bn=Bengali ca=Catalan cs=Czech da=Danish de=German el=Greek "
+        "en=English es=Spanish fa=Persian fi=Finnish fr=French he=Hebrew hi=Hindi hr=Croatian "
+        "hu=Hungarian id=Indonesian it=Italian ja=Japanese ko=Korean nb=Norwegian nl=Dutch "
+        "no=Norwegian pl=Polish pt=Portuguese ro=Romanian ru=Russian sk=Slovak sv=Swedish th=Thai "
+        "tr=Turkish uk=Ukrainian vi=Vietnamese zh=Chinese",
     )
 )
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from indexer.index import Index
 from indexer.integers import byte_at
-from indexer.kernels import Array, kernel
+from indexer.kernels import Array, as_int, kernel
 from indexer.labels import label_key
 from pagestore.text import unmarked
 from pagestore.urls import authority, normalise
@@ -107,7 +107,7 @@ def on_site(index: Index, site: str) -> Array:
 def _keep_path(names: Array, offsets: Array, path: Array, mask: Array) -> None:
     for document in range(len(mask)):
         if mask[document]:
-            at, end, slashes = np.int64(offsets[document]), offsets[document + 1], 0
+            at, end, slashes = as_int(offsets[document]), offsets[document + 1], 0
             while slashes < 3 and at < end:
                 slashes += byte_at(names, at) == _SLASH
                 at += 1

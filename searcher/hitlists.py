@@ -29,7 +29,7 @@ class HitLists(NamedTuple):
 def decode(barrels: Array, terms: Array, document: int, language: int, lists: HitLists) -> bool:
     """False if there is too little room."""
     lists.ends[-1] = 0
-    for term in range(len(terms)):  # noqa: SIM110 (kernels have no generators)
+    for term in range(len(terms)):
         if not _decode_term(barrels, list_in(terms, term, language)[0], term, document, lists):
             return False
     return True

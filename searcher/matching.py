@@ -18,7 +18,17 @@ from searcher.errors import QueryError
 from searcher.filters import find_page, passing
 from searcher.hitlists import HitLists, decode, has_phrases
 from searcher.query import ANY_FIELD, Filter, Group, Node, Not, Prefix, Text, wanted
-from searcher.terms import MOST_TERMS, in_short_barrels, BOUND, LANGUAGES, PART, PHRASE, ROLE, WEIGHT, having_any
+from searcher.terms import (
+    BOUND,
+    LANGUAGES,
+    MOST_TERMS,
+    PART,
+    PHRASE,
+    ROLE,
+    WEIGHT,
+    having_any,
+    in_short_barrels,
+)
 
 MOST_CLAUSES = 64
 MOST_PREFIXES = 4

@@ -41,9 +41,9 @@ class Rules:
 
     def _pages(self, pattern: str) -> Array:
         """A host, a folder that ends in a slash, or else one page."""
-        if pattern.endswith("/") or "/" not in pattern.rpartition("://")[2]:
-            if (mask := on_site(self._index, pattern)).any():
-                return mask
+        is_site = pattern.endswith("/") or "/" not in pattern.rpartition("://")[2]
+        if is_site and (mask := on_site(self._index, pattern)).any():
+            return mask
         page = find_page(self._index, pattern)
         return mask_of(self._index, np.array([] if page is None else [page], np.int64))
 

@@ -23,7 +23,9 @@ class Presenter:
         hits, names, offsets = [], self._names, self._offsets
         documents, scores = results["document"].tolist(), results["score"].tolist()
         for document, score in zip(documents, scores, strict=True):
-            url, title, _ = str(names[offsets[document] : offsets[document + 1]], "utf-8").split("\0")
+            url, title, _ = str(names[offsets[document] : offsets[document + 1]], "utf-8").split(
+                "\0"
+            )
             flags, date = self._flags[document], self._dates[document]
             date = date if date == date else None  # not NaN
             hit = Hit(url, title, score, date, self._copies[document], not flags & _UNCACHED)

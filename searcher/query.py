@@ -13,6 +13,8 @@ ANY_FIELD = -1
 TEXT_FIELDS = {"intitle": TITLE, "inurl": URL, "inanchor": ANCHOR}
 FILTERS = ("site", "filetype", "lang", "after", "before", "link", "related", "copies")
 
+# Among so many other words, quotes are part of a text that was written or pasted, and no condition.
+_PROSE = 16
 QUOTES = re.compile('["“”„«»]')
 _SYNTAX = re.compile(r"""["“”„«»*]|(?:^|[\s(])-\S|\b(?:OR|AND)\b|\w:[^\s:]""")
 _ONE_PHRASE = re.compile(r'"([^"]+)"')
@@ -57,16 +59,18 @@ def parse(query: str, fields: Sequence[str]) -> Node:
         return Text(query)
     if phrase := _ONE_PHRASE.fullmatch(query):
         return Text(phrase[1], quoted=True)
+    if prose := without_quotes(query, _PROSE):
+        return Text(prose)
     from searcher.syntax import parse_syntax
 
     return parse_syntax(query, tuple(fields))
 
 
-def without_quotes(query: str) -> str | None:
-    """If the query reads like a pasted message, whose quotes hold a name of the user's own."""
+def without_quotes(query: str, fewest: int) -> str | None:
+    """If the query has quotes, no operator, and at least `fewest` words outside the quotes."""
     pieces = QUOTES.split(query)
     words = [word for outside in pieces[::2] for word in outside.split()]
-    if len(pieces) > 2 and len(words) >= 4 and not any(map(_SYNTAX.search, words)):
+    if len(pieces) > 2 and len(words) >= fewest and not any(map(_SYNTAX.search, words)):
         return " ".join(pieces)
     return None
 

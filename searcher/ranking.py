@@ -6,7 +6,7 @@ asked for, so a result keeps its rank on whatever page it is shown.
 """
 
 import threading
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,9 +33,8 @@ from searcher.terms import MOST_TERMS, is_named, weigh
 MOST_RESULTS = 1000
 
 _COUNTED = 100  # a query with phrases counts its matches at least this far
-_FEWEST_DRAWN = 30
-_HOPE = 0.85  # of the largest gain so far, the share that a later candidate may yet make
-_MOST_DRAWN, _MORE_PER_RESULT = 1000, 6  # to settle the first result, and each after it
+_FEWEST_DRAWN = 16
+_MOST_DRAWN, _MORE_PER_RESULT = 300, 6  # to settle the first result, and each after it
 _NO_MASK = np.zeros(0, np.bool_)
 _NO_LIFT = np.zeros(0, np.float32)
 
@@ -51,7 +50,7 @@ class _Scratch(threading.local):
     """Each thread's working memory, reused by all its queries."""
 
     def __init__(self, documents: int, hosts: int) -> None:
-        self.arrays = [
+        self.arrays: list[Array] = [
             np.empty(1 << 16, np.int64),  # hits
             np.zeros(tree_size(documents), np.int32),
             np.empty(documents, np.int32),  # minor
@@ -65,7 +64,7 @@ class _Scratch(threading.local):
 class Ranker:
     def __init__(self, index: Index, ranking: Ranking, static: Array, sites: Array) -> None:
         self._scratch = _Scratch(len(index), len(index.hosts))
-        self._tables = (
+        self._tables: tuple[Array, ...] = (
             index.lexicon.full,
             index.lexicon.short,
             index.rows,
@@ -84,9 +83,8 @@ class Ranker:
         lift = _NO_LIFT if lift is None else lift
         mask = _NO_MASK if allowed is None else allowed
         while True:
-            found, total, exact, prior = _rank(
-                *self._tables, *scratch, terms, mask, suffices, lift, collapse, end
-            )
+            arguments: tuple[Any, ...] = (*self._tables, *scratch, terms, mask, suffices, lift)
+            found, total, exact, prior = _rank(collapse, end, *arguments)
             if found >= 0:
                 return Ranked(scratch[-1][offset : min(found, end)], total, exact, prior)
             scratch[0] = np.empty(4 * len(scratch[0]), np.int64)
@@ -94,6 +92,8 @@ class Ranker:
 
 @kernel
 def _rank(
+    collapse: bool,
+    count: int,
     full: Array,
     short: Array,
     rows: Array,
@@ -115,8 +115,6 @@ def _rank(
     allowed: Array,
     suffices: bool,
     lift: Array,
-    collapse: bool,
-    count: int,
 ) -> tuple[int, int, bool, float]:
     """Fill the first `records`. Their number is -1 if `hits` is too small."""
     tuning, tallies = tunings[0], split_tallies(floats)
@@ -124,13 +122,15 @@ def _rank(
     pool = Pool(records[:MOST_RESULTS], records[MOST_RESULTS:], marks[len(rows) : -1])
     seen, stamp = marks[: len(rows)], _next_stamp(marks)
     query = weigh(terms)
-    total = find_candidates(full, query, allowed, suffices, lift, sites, static, tree, minor)
+    total = find_candidates(
+        full, short, query, allowed, suffices, lift, sites, static, tuning, tree, minor
+    )
     total -= count_repeats(tree, copied) if collapse else 0
 
     wanted = (count + GROUP - 1) // GROUP * GROUP
     settled = waiting = drawn = best = 0
     most = -1.0  # the best standing among those waiting
-    gain = 0.0  # what the second stage may add to the first
+    gain = 0.0  # the most by which a score has passed its estimate
     document, estimate = take_best(tree)
     while settled < wanted or (query.has_phrases and drawn < _COUNTED and document >= 0):
         promising = drawn < _FEWEST_DRAWN or estimate + gain > most or settled == wanted
@@ -155,10 +155,21 @@ def _rank(
                     sections = starts[start_offsets[document] : start_offsets[document + 1]]
                     entry.document, entry.key = document, row.key
                     entry.host = -1 if named or len(pool.shown) == 1 else row.host
-                    score_document(query, named, minor[document] / SCALE, row, sections, lists, weights, tuning, tallies, entry)
+                    score_document(
+                        query,
+                        named,
+                        minor[document] / SCALE,
+                        row,
+                        sections,
+                        lists,
+                        weights,
+                        tuning,
+                        tallies,
+                        entry,
+                    )
                     entry.score += query.prior * static[document]
                     entry.score += lift[document] if len(lift) else 0
-                    gain = max(gain, (entry.score - estimate) * _HOPE)
+                    gain = max(gain, entry.score - estimate)
                     score = standing(pool, entry, tuning)
                     if is_before(score, entry.key, most, pool.waiting[best].key):
                         best, most = waiting, score

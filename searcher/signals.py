@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from indexer import hits as hit
+from indexer.documents import FULL_BELIEF
 from indexer.hits import field_of, is_fancy
 from indexer.kernels import Array, as_index, as_int, inline
 from indexer.weights import (
@@ -24,8 +25,8 @@ from searcher.terms import (
     JOINED,
     MINOR,
     MOST_TERMS,
-    Query,
     WEIGHT,
+    Query,
     is_placed,
     list_in,
 )
@@ -89,7 +90,7 @@ def score_document(
             continue
         _, share, form = list_in(terms, term, row.language)
         weight = terms[term, WEIGHT] / query.weight - site * (term == query.naming)
-        weight *= share * (1 / FULL_SHARE)
+        weight *= share * row.belief * (1 / (FULL_SHARE * FULL_BELIEF))
         if not terms[term, MINOR]:
             sums, capital = NO_HITS, terms[term, CAPITALISED] * hit.CAPITAL
             for i in range(first, end):

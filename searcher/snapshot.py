@@ -67,11 +67,14 @@ class Snapshot:
             ranked = self._newest(plan, offset, limit)
         else:
             ranked = self._ranker.rank(plan, offset, limit)
-        if not ranked.total and (plain := without_quotes(query)):
+        # A pasted error message quotes names of the user's own.
+        if not ranked.total and (plain := without_quotes(query, fewest=4)):
             results = self.search(plain, limit, offset, snippets, explain, sort, facets, False)
             results.query, results.relaxed = unmarked(query), True
             return results
-        results = Results(unmarked(query), ranked.total, ranked.exact, self._presenter.hits(ranked.results))
+        results = Results(
+            unmarked(query), ranked.total, ranked.exact, self._presenter.hits(ranked.results)
+        )
         if snippets:
             self._presenter.add_snippets(results.hits, plan.terms, ranked.results)
         if explain:

@@ -44,7 +44,13 @@ class Passages:
         found, room = np.empty(len(documents), np.int64), 1 << 13
         tables = index.lexicon.full, index.rows, index.sections, index.section_offsets
         while not _find(
-            *tables, terms, documents, sections, HitLists.with_room(room, len(terms)), found, self._marks
+            *tables,
+            terms,
+            documents,
+            sections,
+            HitLists.with_room(room, len(terms)),
+            found,
+            self._marks,
         ):
             room *= 8
         self._positions: list[int] = found.tolist()

@@ -8,7 +8,18 @@ from typing import Any
 from whoosh.qparser import QueryParser, plugins, syntax
 
 from searcher.filters import parse_date
-from searcher.query import ANY_FIELD, FILTERS, QUOTES, TEXT_FIELDS, Filter, Group, Node, Not, Prefix, Text
+from searcher.query import (
+    ANY_FIELD,
+    FILTERS,
+    QUOTES,
+    TEXT_FIELDS,
+    Filter,
+    Group,
+    Node,
+    Not,
+    Prefix,
+    Text,
+)
 
 _DEEPEST = 8  # parentheses; beyond, they are taken for code
 # A URL may hold brackets of its own.

@@ -1,7 +1,7 @@
 """A query's terms as the kernels read them: one row of integers each.
 
-A row has the columns below, then two for each language of the index: for the term's list in the full
-barrels and in the short. Each holds -1, or
+A row has the columns below, then two for each language of the index: for the term's list in the
+full barrels and in the short. Each holds -1, or
 
     offset of the list << 11 | the language's share of the weight << 3 | surface form
 """

@@ -26,7 +26,9 @@ def page(name, text="", title="", links=(), **fields):
     links = Links.pack([link._replace(url=address(link.url)) for link in links])
     if "target" in fields:
         fields["target"] = address(fields["target"])
-    return Page(address(name), next(_clock), title=title, text=pack_text(text), links=links, **fields)
+    return Page(
+        address(name), next(_clock), title=title, text=pack_text(text), links=links, **fields
+    )
 
 
 def add_segment(data, pages):

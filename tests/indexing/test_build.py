@@ -43,7 +43,10 @@ def test_anchors_are_credited_through_redirects(tmp_path):
 
 
 def test_a_disallowed_page_is_found_only_by_its_anchors(tmp_path):
-    pages = [page("home", "x", links=[("secret", "Staff room")]), page("secret", kind=Kind.DISALLOWED)]
+    pages = [
+        page("home", "x", links=[("secret", "Staff room")]),
+        page("secret", kind=Kind.DISALLOWED),
+    ]
     searcher = index(tmp_path, pages)
     [hit] = searcher.search("staff").hits
     assert (hit.thin, hit.title, hit.snippet, hit.cached) == (True, "Staff room", "", False)
@@ -63,7 +66,9 @@ def test_a_canonical_folds_copies_and_loses_nothing(tmp_path):
             page("gone", kind=Kind.REMOVED),
         ],
     )
-    assert found(searcher, "word7") == found(searcher, "kites") == found(searcher, "balloons") == ["p"]
+    assert (
+        found(searcher, "word7") == found(searcher, "kites") == found(searcher, "balloons") == ["p"]
+    )
     assert found(searcher, "extra") == ["p?ref=b"]
     assert (found(searcher, "entirely"), found(searcher, "dead")) == (["other"], ["orphan"])
 
@@ -123,7 +128,9 @@ def test_a_searcher_follows_new_indexes_without_a_failed_query(tmp_path):
 
 
 def test_damage_is_an_error_and_a_rebuild_mends_it(tmp_path):
-    index(tmp_path, [page("a", "kites fly", "Kites", ["b"]), page("b", "fly", links=[("a", "kite")])])
+    index(
+        tmp_path, [page("a", "kites fly", "Kites", ["b"]), page("b", "fly", links=[("a", "kite")])]
+    )
     chance = random.Random(1)
 
     def use():

@@ -54,7 +54,9 @@ def postings_there_and_back(written, content, barrel, wanted):
     return end, documents, [postings.find_hits(barrel, 3, document) for document in wanted]
 
 
-@given(st.integers(0, 2**32), st.integers(1, 600), st.sampled_from([2, 300, 100_000]), st.booleans())
+@given(
+    st.integers(0, 2**32), st.integers(1, 600), st.sampled_from([2, 300, 100_000]), st.booleans()
+)
 def test_postings(seed, count, widest, long_lists):
     chance = np.random.default_rng(seed)
     documents = np.cumsum(chance.integers(1, widest, count)) - 1
@@ -64,7 +66,9 @@ def test_postings(seed, count, widest, long_lists):
     written = postings.Postings(documents, sizes % 255 + 1, ends - sizes, middles, middles, ends)
     room = len(content) + count * postings.MOST_BYTES_A_POSTING + postings.MOST_BYTES_A_LIST
     barrel, absent = np.zeros(3 + room, np.uint8), np.setdiff1d(documents + 1, documents)
-    _, read, ranges = postings_there_and_back(written, content, barrel, np.append(documents, absent))
+    _, read, ranges = postings_there_and_back(
+        written, content, barrel, np.append(documents, absent)
+    )
     assert read.tolist() == documents.tolist()
     assert b"".join(barrel[i:j].tobytes() for i, j in ranges[:count]) == content.tobytes()
     assert [j - i for i, j in ranges] == sizes.tolist() + [0] * len(absent)

@@ -11,8 +11,12 @@ from indexer.pagerank import FARTHEST, NAVIGATION_WEIGHT, Graph, click_distances
 def reference(pages, sources, targets, navigation=None, restart=None):
     graph = nx.MultiDiGraph()
     graph.add_nodes_from(range(pages))
-    weights = np.where(navigation, NAVIGATION_WEIGHT, 1) if navigation is not None else sources * 0 + 1
-    graph.add_weighted_edges_from(zip(sources.tolist(), targets.tolist(), weights.tolist(), strict=True))
+    weights = (
+        np.where(navigation, NAVIGATION_WEIGHT, 1) if navigation is not None else sources * 0 + 1
+    )
+    graph.add_weighted_edges_from(
+        zip(sources.tolist(), targets.tolist(), weights.tolist(), strict=True)
+    )
     restart = None if restart is None else dict(enumerate(restart))
     ranks = nx.pagerank(graph, personalization=restart, tol=1e-14, max_iter=2000)
     return np.array([ranks[page] for page in range(pages)])

@@ -58,8 +58,10 @@ class Oracle:
                     graph.add_edge(sheet.name, target, weight=0.2 if in_menu else 1)
         seeds = {sheet.name: 1 for sheet in sheets if sheet.is_seed}
         ranks = nx.pagerank(graph, tol=1e-12, max_iter=1000)
-        trust = nx.pagerank(graph, personalization=seeds, tol=1e-12, max_iter=1000)
         clicks = nx.multi_source_dijkstra_path_length(graph, seeds, weight=lambda *_: 1)
+        restart = {name: 1 for name in graph if clicks.get(name, 8) >= 8}
+        restart |= dict.fromkeys(seeds, len(sheets) / len(seeds))
+        trust = nx.pagerank(graph, personalization=restart, tol=1e-12, max_iter=1000)
 
         anchors = defaultdict(Counter)
         for sheet in sheets:
@@ -74,7 +76,7 @@ class Oracle:
             rank = min(ranks[name] * len(sheets), 1 + 4 * trust[name] * len(sheets)) ** 0.6
             steps = 1 + min(clicks.get(name, 8), 8)
             self.static[name] = (
-                R.pagerank * rank / (1 + rank) + R.depth * (16 - steps) / 4 + R.language / 4 + 0.02
+                R.pagerank * rank / (1 + rank) + R.depth * (16 - steps) / 4 + R.language / 2 + 0.02
             )
             text, starts = [], [0]
             for font, words in sheet.lines:
@@ -96,7 +98,9 @@ class Oracle:
         pages = [sum(word in own for own in self.words.values()) for word in words]
         weights = [n and log(1 + (len(self.sheets) - n + 0.5) / (n + 0.5)) for n in pages]
         minor = [not quoted and weight < min(1.5, 0.35 * max(weights)) for weight in weights]
-        terms = [(w, x / (sum(weights) or 1), m) for w, x, m in zip(words, weights, minor, strict=True)]
+        terms = [
+            (w, x / (sum(weights) or 1), m) for w, x, m in zip(words, weights, minor, strict=True)
+        ]
         prior = min(8 / (sum(weights) or 1), 2)
         return {
             sheet.name: self._score(sheet, terms) + prior * self.static[sheet.name]
@@ -116,9 +120,9 @@ class Oracle:
         visible = sum(font > Font.NAVIGATION for font in fonts)
         supported = bool(visible or fancy["title"])
         norm = max(1 - R.length + R.length * length / self.mean_length, 0.1)
-        claimed = fancy["anchor"] if supported else min(fancy["anchor"], 2)
-        frequency = in_text / norm + unshrinking + fancy["title"] + claimed
-        natural = min(1, (12 + 0.08 * length) / max(visible, 1)) ** 2
+        own = in_text / norm + unshrinking + fancy["title"]
+        frequency = own + min(fancy["anchor"], 2 + 6 * own)
+        natural = min(1, (12 + 0.1 * length) / max(visible, 1)) ** 3
         return frequency / (frequency + R.saturation) * natural, natural * supported
 
     def _score(self, sheet, terms):
@@ -145,17 +149,23 @@ class Oracle:
         shares = [share for _, share, minor in terms if not minor]
         wanted = [(offset, word) for offset, (word, _, minor) in enumerate(terms) if not minor]
         runs = [[word for word, _ in self.text[sheet.name]], *(name[1] for name in sheet.names)]
-        return len(shares) > 2 and all(shares) and any(
-            all(run[at + offset : at + offset + 1] == [word] for offset, word in wanted)
-            for run in runs
-            for at in range(len(run))
+        return (
+            len(shares) > 2
+            and all(shares)
+            and any(
+                all(run[at + offset : at + offset + 1] == [word] for offset, word in wanted)
+                for run in runs
+                for at in range(len(run))
+            )
         )
 
     def _best_section(self, sheet, terms):
         text, starts, scores = self.text[sheet.name], self.starts[sheet.name], []
         for start, end in pairwise([*starts, None]):
             size = end - start if end else max(self.length[sheet.name] - start, 0)
-            sums = [sum(_text_weight(f) for w, f in text[start:end] if w == word) for word, _ in terms]
+            sums = [
+                sum(_text_weight(f) for w, f in text[start:end] if w == word) for word, _ in terms
+            ]
             parts = zip(terms, sums, strict=True)
             scores.append(sum(s * n / (n + 1.5 * (1 + size / 300)) for (_, s), n in parts))
         return max(scores)

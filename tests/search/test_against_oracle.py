@@ -33,7 +33,9 @@ def random_sheets(chance, count):
 
 def as_page(sheet):
     text = "\n".join(font.mark + " ".join(words) for font, words in sheet.lines)
-    return page(sheet.name, text, " ".join(sheet.title), sheet.links, depth=not sheet.is_seed and 1 or 0)
+    return page(
+        sheet.name, text, " ".join(sheet.title), sheet.links, depth=(not sheet.is_seed and 1) or 0
+    )
 
 
 @pytest.fixture(scope="module", params=[(1, 60), (2, 700)], ids=["small", "several blocks"])

@@ -13,16 +13,30 @@ def on(day):
 
 
 PAGES = [
-    page("kite", "red kite flying high", "Toy kites", [("docs/owl", "night hunter")], date=on("2020-05-01")),
+    page(
+        "kite",
+        "red kite flying high",
+        "Toy kites",
+        [("docs/owl", "night hunter")],
+        date=on("2020-05-01"),
+    ),
     page("docs/owl", "an owl flying low", "Barn owl", ["kite", "hawk"], date=on("2022-01-01")),
-    page("hawk", "red hawk high up", "Hawk", media_type="application/pdf", fields={"Firm": "Ace Air"}),
-    page("http://fr.t.test:81/aigle", "les aigles volaient", "Aigle", language="fr", date=on("2021-03-04")),
+    page(
+        "hawk", "red hawk high up", "Hawk", media_type="application/pdf", fields={"Firm": "Ace Air"}
+    ),
+    page(
+        "http://fr.t.test:81/aigle",
+        "les aigles volaient",
+        "Aigle",
+        language="fr",
+        date=on("2021-03-04"),
+    ),
     page("git", "run git push --force or rm -f", "Pushing"),
     page("error", 'ERROR: relation "films" does not exist', "Errors"),
     page("vector", "use std::vector<int> and call size()", "Vectors"),
     page("hamlet", "To be, or not to be: that is it", "Hamlet"),
     page("scramble", "be to not or be to", "Scramble"),
-]  # fmt: skip
+]
 EAGLE = "http://fr.t.test:81/aigle"
 
 
@@ -110,10 +124,22 @@ def test_what_people_paste(searcher, query, first):
 
 
 PIECES = ["red", "owl", "OR", "AND", "-", '"', "(", ")", "*", ":", " ", " ", "\0", "\ud800", "東京"]
-OPERATORS = ["site:", "intitle:", "after:", "link:", "related:", "firm:", "copies:", "~2", "s.test/"]
+OPERATORS = [
+    "site:",
+    "intitle:",
+    "after:",
+    "link:",
+    "related:",
+    "firm:",
+    "copies:",
+    "~2",
+    "s.test/",
+]
 
 
-@given(st.lists(st.sampled_from(PIECES + OPERATORS) | st.text(max_size=4), max_size=12).map("".join))
+@given(
+    st.lists(st.sampled_from(PIECES + OPERATORS) | st.text(max_size=4), max_size=12).map("".join)
+)
 def test_any_text_gives_results_or_a_stated_limit(searcher, query):
     try:
         results = searcher.search(query, explain=True, facets=True, suggest=True)
@@ -162,12 +188,20 @@ def test_spelling(searcher):
         return searcher.search(query, suggest=True).suggestion
 
     assert correct("rde hawk") == "red hawk"
-    assert correct('intitle:vectros "flyng high" site:s.tset') == 'intitle:vectors "flying high" site:s.tset'
+    assert (
+        correct('intitle:vectros "flyng high" site:s.tset')
+        == 'intitle:vectors "flying high" site:s.tset'
+    )
     assert correct("red hawk") is correct("qqqqqq") is None
 
 
 def test_completions(searcher):
-    assert searcher.complete("Ha")[:2] in (["hawk", "Hamlet"], ["hamlet", "Hawk"], ["hawk", "hamlet"], ["hamlet", "hawk"])
+    assert searcher.complete("Ha")[:2] in (
+        ["hawk", "Hamlet"],
+        ["hamlet", "Hawk"],
+        ["hawk", "hamlet"],
+        ["hamlet", "hawk"],
+    )
     assert searcher.complete("red ha") == ["red hawk"]
     assert "night hunter" in searcher.complete("nig")
     assert "Barn owl" in searcher.complete("barn ")

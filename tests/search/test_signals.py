@@ -61,7 +61,11 @@ def test_freshness_is_an_option(tmp_path):
         page("busy", f"kite {prose()}", changed=1.7e9, changes=90, first_seen=1.6e9),
     ]
     assert found(index(tmp_path, pages), "kite")[0] == "old"
-    assert found(index(tmp_path, ranking_weights={"freshness": 0.2}), "kite") == ["busy", "new", "old"]
+    assert found(index(tmp_path, ranking_weights={"freshness": 0.2}), "kite") == [
+        "busy",
+        "new",
+        "old",
+    ]
     with pytest.raises(FirkinError, match="no weight 'fresh'"):
         index(tmp_path, ranking_weights={"fresh": 1})
 
@@ -84,7 +88,10 @@ def test_copies_collapse_and_stay_within_reach(tmp_path):
     ]
     searcher = index(tmp_path, pages)
     results = searcher.search("kite", facets=True)
-    assert {hit.url.rpartition("test/")[2]: hit.copies for hit in results.hits} == {"story": 2, "another": 0}
+    assert {hit.url.rpartition("test/")[2]: hit.copies for hit in results.hits} == {
+        "story": 2,
+        "another": 0,
+    }
     assert results.total == results.facets["site"]["s.test"] == 2
     assert set(found(searcher, "copies:s.test/story")) == {"story", "print/story", "old/story"}
     assert found(searcher, "yesterday") == ["old/story"]
@@ -100,7 +107,9 @@ def test_one_host_does_not_crowd_out_the_rest_unless_it_is_named(tmp_path):
 def test_a_sites_name_says_where_to_look(tmp_path):
     def site(name, *texts):
         texts = [*texts, *(f"{name} {prose()}" for _ in range(25))]
-        return [page(f"http://{name}.test/{n}", text, f"{n} | {name}") for n, text in enumerate(texts)]
+        return [
+            page(f"http://{name}.test/{n}", text, f"{n} | {name}") for n, text in enumerate(texts)
+        ]
 
     pages = site("acme", f"anvil {prose()}") + site("other", f"acme anvil acme anvil {prose()}")
     assert found(index(tmp_path, pages), "acme anvil")[0] == "http://acme.test/0"
@@ -111,7 +120,10 @@ def test_authority_is_within_the_topic(tmp_path):
     pages += [page(f"hub{n}", prose(), links=["cited", f"peer{n % 2}"]) for n in range(6)]
     pages += [page(f"peer{n}", f"kite {prose(200)}") for n in range(2)]
     searcher = index(tmp_path, pages, ranking_weights={"pagerank": 0})
-    assert (found(searcher, "kite")[0], found(searcher, "kite", sort="authority")[0]) == ("loud", "cited")
+    assert (found(searcher, "kite")[0], found(searcher, "kite", sort="authority")[0]) == (
+        "loud",
+        "cited",
+    )
     assert set(found(searcher, "related:s.test/cited")) == {"peer0", "peer1"}
 
 
@@ -132,3 +144,49 @@ def test_pins_boosts_and_bans(tmp_path):
     assert found(searcher, "cheap kite") == ["shop", "docs/d", "docs/c", "a"]
     assert found(searcher, "http://s.test/b site:spam.test") == searcher.complete("zeb") == []
     assert searcher.cached("s.test/b") is searcher.search("zebrra", suggest=True).suggestion is None
+
+
+def honest_web():
+    guide = page("guide", f"kite {prose()} kite {prose()}", "A guide to the kite", depth=1)
+    home = page("", prose(), "Home", [("guide", "kite guide"), *(f"filler{n}" for n in range(10))])
+    others = [page(f"filler{n}", prose(), links=["", "forum"], depth=1) for n in range(10)]
+    comments = [f"comment{n}" for n in range(60)]
+    links = [SPAM, "", *comments, *(f"filler{n}" for n in range(10))]
+    return [home, guide, *others, page("forum", prose(), links=links, depth=2)]
+
+
+SPAM = "http://spam.test/"
+FARM = [f"{SPAM}{n}" for n in range(200)]
+RING = [SPAM, *(f"http://ring{n}.test/" for n in range(15))]
+ATTACKS = {
+    "stuffing": [page(SPAM, f"{'kite ' * 80}{prose()}", "kite kite kite")],
+    "keywords": [page(SPAM, prose(), keywords="kite, " * 50)],
+    "hidden text": [page(SPAM, f"{prose()}\n{Font.HIDDEN.mark}{'kite ' * 8}")],
+    "farm": [
+        page(SPAM, f"kite kite kite {prose()}", "Kite", FARM),
+        *(page(url, prose(9), links=[(SPAM, "kite")]) for url in FARM),
+    ],
+    "ring": [page(url, f"kite {prose()}", "Kite", [(to, "kite") for to in RING]) for url in RING],
+    "bomb": [
+        page("politician", prose(), "A politician"),
+        *(
+            page(f"comment{n}", prose(9), links=[("politician", f"kite {n % 9}")])
+            for n in range(60)
+        ),
+    ],
+}
+
+
+@pytest.mark.parametrize("attack", ATTACKS)
+def test_the_honest_page_stays_first(tmp_path, attack):
+    for planted in ATTACKS[attack]:
+        planted.depth = 3
+    assert found(index(tmp_path, honest_web() + ATTACKS[attack]), "kite")[0] == "guide"
+
+
+def test_a_site_known_only_by_its_sitemap_is_trusted(tmp_path):
+    pages = [page(f"p{n}", prose(), links=["hub"], depth=1) for n in range(60)]
+    pages += [page("", "an app"), page("hub", "kite", depth=1), page("other", "kite x", depth=1)]
+    searcher = index(tmp_path, pages)
+    assert found(searcher, "kite") == ["hub", "other"]
+    assert len(set(searcher.snapshot().index.rows["belief"])) == 1

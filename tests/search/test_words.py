@@ -77,14 +77,22 @@ def test_the_page_that_has_it_as_typed_is_first(searcher, query, name, words):
     assert (hit.snippet, marked(hit)) == (TEXTS[name], words)
 
 
-@pytest.mark.parametrize("query", ["wal", "hash", "join", "max_wal_size", "Vec::new", "run", "3.11"])
+@pytest.mark.parametrize(
+    "query", ["wal", "hash", "join", "max_wal_size", "Vec::new", "run", "3.11"]
+)
 def test_both_the_whole_and_its_parts_are_found(searcher, query):
     assert len(found(searcher, query)) == 2
 
 
 @pytest.mark.parametrize(
     ("query", "code"),
-    [("haus", "de"), ("développer", "fr"), ("красный", "ru"), ("пакетов", "ru"), ("configuracion", "es")],
+    [
+        ("haus", "de"),
+        ("développer", "fr"),
+        ("красный", "ru"),
+        ("пакетов", "ru"),
+        ("configuracion", "es"),
+    ],
 )
 def test_inflections_are_found_without_naming_the_language(searcher, query, code):
     assert found(searcher, query) == [f"?{code}x"]
@@ -111,7 +119,9 @@ def test_a_snippet_shows_the_best_section_and_no_menu(tmp_path):
     ]
     searcher = index(tmp_path, pages)
     [hit] = searcher.search("moon tides").hits
-    assert hit.snippet.startswith("Tides 🌙 The moon makes tides. Nothing") and len(hit.snippet) < 260
+    assert (
+        hit.snippet.startswith("Tides 🌙 The moon makes tides. Nothing") and len(hit.snippet) < 260
+    )
     assert (hit.fragment, marked(hit)) == ("tides", ["Tides", "moon", "tides"])
     [hit] = searcher.search("sea").hits
     assert (hit.fragment, hit.snippet[:19]) == ("", "The sea It is wide.")
