@@ -15,7 +15,7 @@ INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check -c const
 override URL := $(value URL)
 export URL
 
-.PHONY: run test lint benchmarks
+.PHONY: run test lint benchmarks browser
 
 run: .venv/has-firkin
 ifeq ($(URL),)
@@ -24,8 +24,16 @@ else
 	@set -f; exec $(BIN)/firkin up $$URL $(if $(PORT),--port $(PORT))
 endif
 
-test: .venv/has-test
+test: .venv/has-test browser
 	$(BIN)/python -m pytest $(ARGS)
+
+# The system's Chromium. Only root can install it; without it, the tests in a browser are skipped.
+browser:
+	@if command -v chromium >/dev/null; then :; \
+	elif command -v apt-get >/dev/null && [ "$$(id -u)" = 0 ]; then \
+		echo "Installing chromium for the tests." && apt-get update -qq && \
+		DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium >/dev/null; \
+	else echo "To test the pages in a browser too: sudo apt-get install chromium"; fi
 
 lint: .venv/has-lint .venv/has-test
 	$(BIN)/ruff check .

@@ -3,11 +3,12 @@
 A child has its own session, so that it gets Ctrl-C once: from the parent, not the terminal.
 """
 
+import fcntl
 import os
+import select
 import signal
 import subprocess
 import sys
-import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO
@@ -30,17 +31,29 @@ class Child(subprocess.Popen[bytes]):
         assert self.stdin
         with self.stdin, suppress(subprocess.TimeoutExpired):
             self.wait(_PATIENCE)
+        self.kill()
         self.wait()
 
 
 def _end_with_parent() -> None:
-    os.read(0, 1)  # returns when the parent's end of the pipe closes, however that happens
-    os.killpg(0, signal.SIGKILL)
+    """The parent's end of the pipe closes however it dies, and that raises SIGIO here.
+
+    A thread could wait for the same, but the indexer forks only where there are none.
+    """
+
+    def check(*signalled: object) -> None:
+        if select.select([0], [], [], 0)[0]:
+            os.killpg(0, signal.SIGKILL)
+
+    signal.signal(signal.SIGIO, check)
+    fcntl.fcntl(0, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
+    check()
 
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell ignores it for `command &`
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    _end_with_parent()
 
     from firkin.cli import main
 

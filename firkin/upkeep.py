@@ -13,10 +13,9 @@ from typing import IO
 
 from firkin.child import Child
 from firkin.config import Config
-from firkin.owner.runs import read_run, runs
 from firkin.terminal import say
 from indexer.generations import current_generation
-from pagestore.crawllog import Fate
+from pagestore.crawllog import Fate, read_run, runs
 from pagestore.errors import FirkinError
 from pagestore.folder import DataFolder
 
@@ -57,6 +56,8 @@ class Upkeep:
                 sys.exit(status)
             self._serve()
             first, self._working = False, False
+            # It was given for what the owner saw, and not for whatever breaks later.
+            self._config.command_line.pop("CONFIRM_REMOVALS", None)
             due = max(began + (self._every or inf), time.monotonic() + 1)
             if self._every:
                 at = time.localtime(time.time() + due - time.monotonic())

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from enum import StrEnum
+from pathlib import Path
 
 import msgspec
 
@@ -61,13 +62,22 @@ class LogWriter:
         self._file.close()
 
 
-def read_log(folder: DataFolder, url: str | None = None) -> Iterator[Event]:
-    """All events, or those of one URL, oldest run first."""
+def runs(folder: DataFolder) -> list[Path]:
+    """The log's files, oldest first."""
+    return sorted(folder.log.glob("*.jsonl"))
+
+
+def read_run(path: Path, url: str | None = None) -> Iterator[Event]:
     decode = msgspec.json.Decoder(Event).decode
     opening = b'{"url":' + (msgspec.json.encode(url) if url else b"")
-    for path in sorted(folder.log.glob("*.jsonl")):
-        with path.open("rb") as lines:
-            for line in lines:
-                if line.startswith(opening):
-                    with suppress(msgspec.DecodeError):  # cut off by a crash
-                        yield decode(line)
+    with path.open("rb") as lines:
+        for line in lines:
+            if line.startswith(opening):
+                with suppress(msgspec.DecodeError):  # cut off by a crash
+                    yield decode(line)
+
+
+def read_log(folder: DataFolder, url: str | None = None) -> Iterator[Event]:
+    """All events, or those of one URL, oldest run first."""
+    for path in runs(folder):
+        yield from read_run(path, url)

@@ -18,6 +18,7 @@ from crawler.downloader import PoliteDownloader
 from crawler.frontier import Role, Row
 from crawler.ledger import Ledger
 from crawler.politeness import Site
+from crawler.rules import record_rules
 from crawler.scope import DENIED, SCOPES, Scope, carried
 from crawler.seeds import Seed, read_seeds, remember, remembered, seed_urls
 from crawler.spiders import RowSpider
@@ -107,6 +108,7 @@ class SiteSpider(RowSpider):
         submitted = sorted(seed.url for seed in self._seeds if seed.submitted)
         plan = Plan(seeds, self.settings.getbool("FAST"), submitted)
         resumed = frontier.begin(msgspec.json.encode(plan).decode(), plan.fast)
+        record_rules(frontier, self.settings)
         sites = list(filter(self._scope.has_site, frontier.origins(waiting=False)))
         frontier.revisit(sites, self._discovery.priority)
         self._host_limit = self.settings.getint("MAX_PAGES_PER_HOST")

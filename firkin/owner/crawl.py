@@ -9,6 +9,7 @@ from scrapy.settings import Settings
 
 from crawler.frontier import Frontier, SqliteFrontier
 from crawler.robots import product_token
+from crawler.rules import recorded_rules
 from crawler.scope import Scope
 from crawler.seeds import Seed, remembered
 from firkin.config import Config
@@ -47,6 +48,8 @@ class Crawl:
 
 @contextmanager
 def open_crawl(config: Config) -> Iterator[Crawl]:
-    folder = DataFolder.open(config["DATA_DIR"])
+    """With the last crawl's rules, which only the command line overrides."""
+    folder, settings = DataFolder.open(config["DATA_DIR"]), scrapy_settings(config)
     with closing(SqliteFrontier(folder.frontier)) as frontier:
-        yield Crawl(folder, scrapy_settings(config), frontier)
+        settings.setdict(recorded_rules(frontier), "spider")
+        yield Crawl(folder, settings, frontier)

@@ -10,9 +10,8 @@ from msgspec import Struct
 
 from crawler.addresses import Networks
 from firkin.owner.crawl import Crawl
-from firkin.owner.runs import read_run, runs
 from firkin.owner.story import moment
-from pagestore.crawllog import Event, Fate
+from pagestore.crawllog import Event, Fate, read_run, runs
 from pagestore.urls import origin
 
 _PAGES = (Fate.STORED, Fate.UNCHANGED)

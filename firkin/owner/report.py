@@ -17,7 +17,7 @@ from indexer.index import Index
 from pagestore.crawllog import Event, Fate
 from searcher.web.feedback import Feedback
 
-_MOST_SOURCES = 5
+_MOST_SOURCES = 3
 
 
 class Status(Struct):

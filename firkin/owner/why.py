@@ -23,7 +23,7 @@ def tell(config: Config, address: str, query: str = "") -> Story:
         live = live_index(crawl.folder)
         url = _meant(crawl, live, address.strip())
         mentions = Mentions(crawl.folder, [url], MOST_SHOWN)
-        if url.startswith(("http://", "https://")) and crawl.seeds:
+        if normalise(url) and crawl.frontier.origins(waiting=False):
             chapters = list(crawl_chapters(crawl, url, mentions))
         else:
             chapters = [_imported(crawl.folder, url, url in mentions.records)]
@@ -65,7 +65,7 @@ def _meant(crawl: Crawl, live: Snapshot | None, address: str) -> str:
 
 
 def _imported(folder: DataFolder, url: str, stored: bool) -> Chapter:
-    """For a folder with no seeds, or a page with no web address."""
+    """For a folder that was never crawled into, or a page with no web address."""
     events = list(read_log(folder, url))[-MOST_SHOWN:]
     lines = [f"{moment(event.time)}  {event.fate} {event.detail}".strip() for event in events]
     if events or stored:

@@ -43,13 +43,13 @@ _FATES = {
 
 def crawl_chapters(crawl: Crawl, url: str, mentions: Mentions) -> Iterator[Chapter]:
     events = list(read_log(crawl.folder, url))
-    yield _scope(crawl, url)
+    yield _scope(crawl, url, bool(events))
     yield _robots(crawl, url)
     yield _discovery(crawl, url, mentions, events)
     yield _fetches(crawl, url, events)
 
 
-def _scope(crawl: Crawl, url: str) -> Chapter:
+def _scope(crawl: Crawl, url: str, has_history: bool) -> Chapter:
     if Queued("site", url) in queued(crawl.folder):
         return _in_scope(crawl, url, "Submitted for the next crawl.")
     near = [s for s in crawl.seeds if crawl.scope_of([s]).has_site(origin(url))]
@@ -62,6 +62,12 @@ def _scope(crawl: Crawl, url: str) -> Chapter:
         return Chapter("Scope", "stop", [*lines, f"The rule: {rule}"], f"DENY_URLS has {rule}")
     if refusal != "outside the scope":
         return Chapter("Scope", "stop", lines, lines[0])
+    if (row := crawl.frontier.find(url_key(url))) and not row.depth and not row.referrer:
+        return Chapter("Scope", "ok", ["It was named to a crawl, but is no remembered seed."])
+    if has_history:
+        return Chapter(
+            "Scope", "note", ["No remembered seed covers it, so no crawl returns to it."]
+        )
     folders = [folder_of(seed.moved or seed.url) for seed in near[:MOST_SHOWN]]
     lines += [f"On this site only the folder {folder} is crawled." for folder in folders]
     lines += [] if near else [f"No seed is on {origin(url)}"]
@@ -168,7 +174,7 @@ def _unfetched(crawl: Crawl, url: str) -> Chapter:
     if crawl.frontier.find(url_key(url)):
         verdict = "It waits to be fetched. If no crawl is running, run `firkin crawl`."
     else:
-        verdict = "Nothing known would stop it. Run `firkin crawl`, with today's settings."
+        verdict = "Nothing known would stop it. Run `firkin crawl`."
     return Chapter("Fetches", "note", ["Never fetched."], verdict)
 
 

@@ -1,5 +1,6 @@
 """The checks and headers that hold for every route, so that a new route is safe by default."""
 
+import time
 from contextlib import suppress
 from functools import lru_cache
 from ipaddress import ip_address
@@ -20,6 +21,7 @@ from searcher.web.token import from_owner
 _OPEN_PATHS = ("/static/", "/login", "/health", "/embed.js", "/openapi.json", "/opensearch.xml")
 _OWNER_PATH = "/console"
 _BURST_SECONDS = 5
+_TIME_COST = 4  # so slow queries give one client a quarter of the server at most
 _POSTS_A_SECOND, _POSTS_AT_ONCE = 0.2, 20
 
 _HEADERS = [
@@ -49,6 +51,7 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
+        client, began = self._limited_client(request), time.thread_time()
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -59,6 +62,8 @@ class Guard:
             # A private index may have gone live while the route was at work.
             if message["type"] == "http.response.start":
                 self._check_token(request)
+                if client and self._requests:
+                    self._requests.delay(client, _TIME_COST * (time.thread_time() - began))
             await send_with_headers(message)
 
         host = _host_name(request.headers.get("host", ""))
@@ -68,21 +73,21 @@ class Guard:
             await PlainTextResponse(refusal, 400)(scope, receive, send_with_headers)
             return
         try:
-            self._check_rate(request)
+            if client and self._requests:
+                self._requests.spend(client)
+                if request.method == "POST":
+                    self._posts.spend(client)
             self._check_token(request)
             self._check_sender(request)
             await self._app(scope, receive, send_if_still_allowed)
         except (HTTPException, FirkinError) as error:
             await failure_response(request, error)(scope, receive, send_with_headers)
 
-    def _check_rate(self, request: Request) -> None:
+    def _limited_client(self, request: Request) -> str | None:
         client = self._clients.key(request.scope["client"][0])
-        if client is None or self._requests is None or request.scope["path"].startswith("/static/"):
-            return
-        if not from_owner(request, self._site.token):
-            self._requests.spend(client)
-            if request.method == "POST":
-                self._posts.spend(client)
+        if client is None or request.scope["path"].startswith("/static/"):
+            return None
+        return None if from_owner(request, self._site.token) else client
 
     def _check_token(self, request: Request) -> None:
         path = request.scope["path"]

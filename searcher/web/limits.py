@@ -31,6 +31,11 @@ class RateLimit:
         if len(self._full_at) > _MOST_KEYS:
             self._full_at.popitem(last=False)
 
+    def delay(self, key: str, seconds: float) -> None:
+        """Take as much from a key as it earns in that time."""
+        if key in self._full_at:
+            self._full_at[key] += seconds
+
 
 class Clients:
     """Tells which client an address stands for."""

@@ -69,8 +69,9 @@ class Site:
     def feedback(self) -> Feedback:
         return Feedback(self.searcher.folder)
 
-    def note_miss(self, query: str) -> None:
-        if self.options.log_misses:
+    def note_miss(self, request: Request, query: str) -> None:
+        # In that mode no one reads the answer: another site's page has sent the request.
+        if self.options.log_misses and request.headers.get("sec-fetch-mode") != "no-cors":
             self.feedback.add_miss(query)
 
 

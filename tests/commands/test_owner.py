@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect
+from selectolax.lexbor import LexborHTMLParser
 
 import firkin
 from firkin.config import Config
@@ -74,7 +75,7 @@ def club(tmp_path_factory):
     with MockWeb({}) as web:
         web.routes.update(routes(web))
         run("crawl", web.url("/club/"))
-        config = Config.load({"DATA_DIR": str(data), "DENY_URLS": "/print/"})
+        config = Config.load({"DATA_DIR": str(data)})
         unindexed = tell(config, web.url("/club/wind"))
         run("index")
         with run.serving("serve") as address:
@@ -108,6 +109,17 @@ def test_why_tells_each_fate(club, path, verdict, details):
     told = "\n".join(line for chapter in story.chapters for line in chapter.lines)
     assert [detail for detail in details if detail not in told] == []
     assert len(club.web.hits) == asked
+
+
+def test_why_explains_seeds_that_gave_nothing(firkin_program, tmp_path):
+    with (
+        MockWeb({"/robots.txt": text("User-agent: *\nDisallow: /")}) as closed,
+        MockWeb({"/robots.txt": Reply(status=503)}) as down,
+    ):
+        firkin_program("crawl", closed.url("/a/"), down.url("/a/"), "-sRETRY_TIMES=0", status=1)
+    config = Config.load({"DATA_DIR": str(tmp_path / "data")})
+    assert "line 2: Disallow: /" in tell(config, closed.url("/a/")).verdict
+    assert "robots.txt answers HTTP 503" in tell(config, down.url("/a/")).verdict
 
 
 def test_why_knows_that_the_index_is_yet_to_come(club):
@@ -166,6 +178,16 @@ def test_report(club):
     printed = club.run("report").stdout
     assert "Broken links" in printed
     assert "\u202e" not in printed
+
+
+def test_results_lead_to_similar_pages_and_to_copies(club):
+    def titles_behind(query, operator):
+        found = LexborHTMLParser(get(club.address, f"/?q={query}").text)
+        link = found.css_first(f"#hit-1 a[href*={operator}]").attributes["href"]
+        return [h.text() for h in LexborHTMLParser(get(club.address, link[1:]).text).css("h2")]
+
+    assert "Kites" in titles_behind("wind", "related")
+    assert titles_behind("thermal1", "copies") == ["Essay", "Essay"]
 
 
 def test_the_console_needs_the_token_and_its_own_forms(club):

@@ -46,8 +46,7 @@ def test_searching_filtering_paging_and_voting_on_a_phone_without_javascript(
         assert not page.context.cookies()
 
         follow(page, page.locator("#hit-22").get_by_role("link", name="Similar"))
-        expect(page.locator(".spelling")).to_contain_text("Pages similar to")
-        assert url not in [a.get_attribute("href") for a in page.locator(".hits h2 a").all()]
+        expect(page.get_by_role("heading")).to_have_text("No similar pages")  # it has no links
 
 
 def test_completions_results_and_votes_by_keyboard_alone(browser, address, data):

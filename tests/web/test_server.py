@@ -172,7 +172,7 @@ def test_a_copy_is_shown_unless_the_page_forbids_it(address):
 
 def test_spelling_is_offered_or_used(address):
     assert results_page(address, "downhil wind").css_first(".spelling a").text() == "downhill wind"
-    page = results_page(address, "downhil")
+    page = results_page(address, "donwhill")
     assert "Showing results for downhill" in page.css_first(".spelling").text()
     assert page.css_first(".hits h2").text() == "Hang gliding"
 
@@ -185,7 +185,7 @@ def test_marks_that_reorder_text_are_left_out(address):
     ("query", "words"),
     [
         ("a" * 2001, "too long"),
-        (" ".join(f"w{n}" for n in range(300)), "too many words"),
+        (" ".join(chr(0x4E00 + n) for n in range(600)), "too many words"),
         (" ".join(f"w{n}*" for n in range(30)), "too many wildcards"),
     ],
     ids=["length", "terms", "wildcards"],

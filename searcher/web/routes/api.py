@@ -47,7 +47,7 @@ def search(request: Request, asked: Search) -> Results:
         suggest=asked.suggest,
     )
     if asked.log and not results.total:
-        site.note_miss(asked.q)
+        site.note_miss(request, asked.q)
     return results
 
 

@@ -54,7 +54,7 @@ async def search(request: Request) -> Response:
         return page_response(request, "home.html", **site.searcher.using(_overview))
     values = site.searcher.using(lambda live: _answer(live, asked))
     if (values["misspelt"] or not values["results"].total) and not asked.operators():
-        site.note_miss(asked.q)
+        site.note_miss(request, asked.q)
     return page_response(request, "results.html", query=asked.q, votes=site.options.votes, **values)
 
 
