@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from msgspec import to_builtins
+from msgspec import structs, to_builtins
 
 from indexer.anchors import count_votes, map_anchors
 from indexer.arrayfile import ArrayFile, ArrayWriter
@@ -66,13 +66,19 @@ def build_index(
     if not folder.page_files():
         raise FirkinError(f"{folder.root} holds no pages. Run `firkin crawl URL` first.")
     with folder.lock("index"):
+        if options.meaning_enabled:
+            from indexer.meaning.model import Model
+
+            # First, so that no index is published with a model that cannot be had.
+            model = Model(options.meaning_model, download=True)
+            options = structs.replace(options, meaning_model=model.name)
         compile_kernels()
         character_classes()  # before any fork, so once for all workers
         held_keys = hash_rows(Ragged.of([f"{text}\n".encode() for text in held_out]))
         workers = options.index_workers or core_count()
         pool = executor or local_workers(workers)
         try:
-            return _Build(folder, options, report, pool, workers, held_keys).run()
+            built = _Build(folder, options, report, pool, workers, held_keys).run()
         except BrokenExecutor:
             raise FirkinError(
                 "An indexing process died, perhaps for lack of memory. The last index still "
@@ -81,6 +87,14 @@ def build_index(
         finally:
             if executor is None:
                 pool.shutdown(cancel_futures=True)
+        if options.meaning_enabled:
+            from indexer.meaning.embedding import embed_pages
+
+            embed_pages(folder, model, workers, report)
+        elif (vectors := folder.indexes / "meaning").exists():
+            report("Deleting the pages' embeddings, since MEANING_ENABLED is off")
+            shutil.rmtree(vectors)
+        return built
 
 
 def compile_kernels() -> None:

@@ -52,6 +52,9 @@ class IndexOptions(Struct, frozen=True):
     # These two name a host, a folder with its final slash, or one page.
     boost: dict[str, float] = field(default_factory=dict)
     ban: list[str] = field(default_factory=list)
+    meaning_enabled: bool = False
+    meaning_model: str = "Xenova/all-MiniLM-L6-v2"  # on the Hugging Face hub, or a folder
+    meaning_weight: float = 2.0
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[a-z]{2,3}", self.default_language):
@@ -60,6 +63,8 @@ class IndexOptions(Struct, frozen=True):
             raise FirkinError("INDEX_WORKERS must be 0 (one for each core) or more.")
         if not all(-10 <= amount <= 10 for amount in self.boost.values()):
             raise FirkinError("Each BOOST must be from -10 to 10. Try 0.2 first.")
+        if not 0 <= self.meaning_weight <= 8:
+            raise FirkinError("MEANING_WEIGHT must be from 0 to 8.")
         for name, weight in self.ranking_weights.items():
             if name not in Ranking.__struct_fields__:
                 known = ", ".join(Ranking.__struct_fields__)

@@ -25,6 +25,7 @@ from searcher.results import Hit, Results
 from searcher.signals import SIGNALS
 
 if TYPE_CHECKING:
+    from searcher.meaning.fusion import Meaning, Nearness
     from searcher.spelling import Speller
 
 Order: TypeAlias = Literal["relevance", "date", "authority"]
@@ -42,6 +43,11 @@ class Snapshot:
         sites = self._analyser.sites.of_document
         self._ranker = Ranker(index, self._ranking, self._rules.static, sites)
         self._presenter = Presenter(index, self._analyser)
+        self._meaning: Meaning | None = None
+        if index.options.meaning_enabled:
+            from searcher.meaning import fusion
+
+            self._meaning = fusion.Meaning(index, self._analyser)
 
     def search(
         self,
@@ -59,6 +65,8 @@ class Snapshot:
         if offset + limit > MOST_RESULTS:
             raise QueryError(f"Only the first {MOST_RESULTS:,} results can be had.")
         plan = self._plan(query)
+        if near := self._meaning.nearness(query, plan) if self._meaning else None:
+            plan = plan.lifted(near.lift)
         if sort == "authority":
             plan = self._with_authority(plan)
         elif sort not in ("relevance", "date"):
@@ -77,8 +85,10 @@ class Snapshot:
         )
         if snippets:
             self._presenter.add_snippets(results.hits, plan.terms, ranked.results)
+            if near and self._meaning:
+                self._meaning.show_why(results.hits, plan, ranked.results, near)
         if explain:
-            self._explain(results.hits, plan, ranked)
+            self._explain(results.hits, plan, ranked, near)
         if facets:
             results.facets = count_facets(self.index, self._matches(plan))
         if suggest:
@@ -153,7 +163,9 @@ class Snapshot:
     def _static_signals(self) -> dict[str, Array]:
         return static_signals(self.index.rows, self._ranking) | self._rules.signals
 
-    def _explain(self, hits: list[Hit], plan: Plan, ranked: Ranked) -> None:
+    def _explain(
+        self, hits: list[Hit], plan: Plan, ranked: Ranked, near: "Nearness | None"
+    ) -> None:
         for hit, result in zip(hits, ranked.results, strict=True):
             document = result["document"]
             signals = dict(zip(SIGNALS, result["signals"].tolist(), strict=True))
@@ -161,4 +173,8 @@ class Snapshot:
                 signals[name] = ranked.prior * float(values[document])
             if plan.lift is not None:
                 signals["lift"] = float(plan.lift[document])
+            if near:
+                signals["meaning"] = float(near.lift[document])
+                if lift := signals.pop("lift") - signals["meaning"]:
+                    signals["lift"] = lift
             hit.explanation = signals | {"crowding": float(result["crowding"])}

@@ -1,0 +1,1 @@
+"""Embeds pages, for search by meaning. Only `model` and `graph` need the `meaning` extra."""
