@@ -30,7 +30,7 @@ class Lexicon:
     ) -> None:
         self.full, self.short = full.unverified("lists"), short.unverified("lists")
         self._tables = file["keys"], file["full"], file["short"]
-        self._languages = languages
+        self._languages = tuple(languages)
         self._language_keys = np.array(list(map(language_key, languages)), np.uint64)
         self._unverified = [(full, FULL, _FULL_END), (short, SHORT, _SHORT_END)]
         if len(self.full) <= _VERIFIED_AT_ONCE:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from indexer.integers import byte_at, read_fixed, read_varint, width_of, write_fixed, write_varint
 from indexer.kernels import Array, as_index, inline
+from indexer.prefetch import prefetch
 from indexer.ragged import copy
 
 BLOCK = 128
@@ -150,15 +151,28 @@ def read_documents(barrel: Array, start: int, documents: Array, at: int) -> int:
 
 
 @inline
-def find_hits(barrel: Array, start: int, wanted: int) -> tuple[int, int]:
-    """The range of a document's hit list; empty if the document is not in the list."""
+def _block_of(barrel: Array, start: int, wanted: int) -> int:
     count, table = read_varint(barrel, start)
     block, span = 0, blocks_in(count)
     while span > 1:
         half = span >> 1
         block += half * (read_fixed(barrel, table + (block + half) * _ENTRY, 4) < wanted)
         span -= half
-    document, count, at, hits = open_block(barrel, start, block)
+    return block
+
+
+@inline
+def expect_document(barrel: Array, start: int, wanted: int) -> None:
+    """Start loading what `find_hits` will read first."""
+    _, count, at, hits = open_block(barrel, start, _block_of(barrel, start, wanted))
+    for offset in (at, at + count, at + count + 64, at + 2 * count, hits, hits + 64, hits + 128):
+        prefetch(barrel, offset)
+
+
+@inline
+def find_hits(barrel: Array, start: int, wanted: int) -> tuple[int, int]:
+    """The range of a document's hit list; empty if the document is not in the list."""
+    document, count, at, hits = open_block(barrel, start, _block_of(barrel, start, wanted))
     width, steps = byte_at(barrel, at), at + 1 + count
     rank = 0
     while rank + _STRIDE < count:

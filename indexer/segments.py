@@ -101,6 +101,11 @@ def _phrases(page: Page) -> str:
     if name in _FOLDER_PAGES:
         folders, _, name = folders.rpartition("/")
     fields = " ".join(value for _, value in field_values(page.fields)) if page.fields else ""
+    if "://" not in page.url:
+        fields += f" {page.url}"  # an imported record's ID
+    # A public page's date is often only that of the last upload, which says nothing of its subject.
+    if page.date is not None and page.private:
+        fields += f" {np.datetime64(int(page.date), 's').astype('M8[Y]')}"
     lines = [page.title, host, folders, name, page.keywords, page.description, page.authors, fields]
     if not "".join(lines).isprintable():
         lines = list(map(one_line, lines))

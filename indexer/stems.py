@@ -2,7 +2,8 @@
 
 import re
 import threading
-from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import Any
 from unicodedata import normalize
 from zlib import crc32
 
@@ -16,7 +17,6 @@ _MARKS = re.compile(
 )
 # Letters that Unicode does not take apart.
 _LETTERS = dict(zip("øłđðħıæœþ", [*"olddhi", "ae", "oe", "th"], strict=True))
-_FRENCH_FEMININE = re.compile(r"ee(s?)$", re.MULTILINE)
 _SAME_STEMMER = {"nb": "no", "nn": "no", "hr": "sr", "bs": "sr"}
 
 
@@ -31,17 +31,12 @@ def fold(words: str) -> str:
 
 
 def stem(folded: str, language: str) -> str:
-    return "\n".join(_stemmers[language].stemWords(_prepare(folded, language).split("\n")))
+    return "\n".join(_stemmers.of(language).stemWords(folded.split("\n")))
 
 
-def stem_in_each(word: str, languages: Iterable[str]) -> list[str]:
+def stem_in_each(word: str, languages: tuple[str, ...]) -> list[str]:
     """One folded word's stem in each language."""
-    return [_stemmers[language].stemWord(_prepare(word, language)) for language in languages]
-
-
-def _prepare(folded: str, language: str) -> str:
-    # The French stemmer knows -ée by the accent that folding has removed.
-    return _FRENCH_FEMININE.sub(r"e\1", folded) if language == "fr" else folded
+    return [stem_word(word) for stem_word in _stemmers.of_each(languages)]
 
 
 def language_key(language: str) -> int:
@@ -49,20 +44,40 @@ def language_key(language: str) -> int:
     return crc32(language.encode()) << 8
 
 
+class _French:
+    """Its stemmer knows -ée by the accent that folding has removed."""
+
+    def __init__(self) -> None:
+        self._stemmer = Stemmer.Stemmer("fr", 0)
+
+    def stemWord(self, word: str) -> Any:
+        if word.endswith(("ee", "ees")):
+            word = word.removesuffix("s")[:-1]
+        return self._stemmer.stemWord(word)
+
+    def stemWords(self, words: list[str]) -> list[str]:
+        return list(map(self.stemWord, words))
+
+
+def _new_stemmer(language: str) -> Any:
+    try:
+        return (
+            _French()
+            if language == "fr"
+            else Stemmer.Stemmer(_SAME_STEMMER.get(language, language), 0)
+        )
+    except (KeyError, UnicodeError):
+        return Stemmer.Stemmer(
+            "en", 0
+        )  # Latin words on a page in, say, Japanese are mostly English.
+
+
 class _Stemmers(threading.local):
     """A stemmer is not safe to share between threads."""
 
     def __init__(self) -> None:
-        self._made: dict[str, Stemmer.Stemmer] = {}
-
-    def __getitem__(self, language: str) -> Stemmer.Stemmer:
-        if language not in self._made:
-            try:
-                self._made[language] = Stemmer.Stemmer(_SAME_STEMMER.get(language, language), 0)
-            except (KeyError, UnicodeError):
-                # Latin words on a page in, say, Japanese are mostly English.
-                self._made[language] = self["en"]
-        return self._made[language]
+        self.of = of = cache(_new_stemmer)
+        self.of_each = lru_cache(4)(lambda languages: [of(name).stemWord for name in languages])
 
 
 _stemmers = _Stemmers()

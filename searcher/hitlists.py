@@ -6,8 +6,8 @@ import numpy as np
 
 from indexer.hits import PART, PLAIN_HIT, POSITION_BITS, is_fancy, place_of, read_hit
 from indexer.kernels import Array, as_index, as_int, inline
-from indexer.postings import find_hits
-from searcher.terms import MINOR, PHRASE, is_placed, list_in
+from indexer.postings import expect_document, find_hits
+from searcher.terms import MINOR, PHRASE, REPEATS, is_placed, list_in
 
 # A decoded hit is `place << 16 | traits`.
 PLACE_SHIFT = 16
@@ -36,6 +36,14 @@ def decode(barrels: Array, terms: Array, document: int, language: int, lists: Hi
 
 
 @inline
+def expect_ranked(full: Array, terms: Array, document: int, language: int) -> None:
+    for term in range(len(terms)):
+        start = list_in(terms, term, language)[0]
+        if start >= 0 and not terms[term, MINOR] and not terms[term, REPEATS]:
+            expect_document(full, start, document)
+
+
+@inline
 def decode_ranked(
     full: Array, short: Array, terms: Array, document: int, language: int, lists: HitLists
 ) -> bool:
@@ -44,7 +52,10 @@ def decode_ranked(
     named = False
     for term in range(len(terms)):
         start = -1 if terms[term, MINOR] else list_in(terms, term, language)[0]
-        if not _decode_term(full, start, term, document, lists):
+        if terms[term, REPEATS]:
+            earlier = term - terms[term, REPEATS]
+            lists.starts[term], lists.ends[term] = lists.starts[earlier], lists.ends[earlier]
+        elif not _decode_term(full, start, term, document, lists):
             return False
         named |= lists.ends[term] > lists.starts[term] and is_fancy(lists.hits[lists.starts[term]])
     for term in range(len(terms) if named else 0):

@@ -13,9 +13,10 @@ import numpy as np
 from indexer.index import Index
 from indexer.kernels import Array, as_int, inline, kernel
 from indexer.options import Ranking
+from indexer.prefetch import prefetch
 from indexer.weights import hit_weights, make_tuning
 from searcher.candidates import SCALE, count_repeats, find_candidates, take_best, tree_size
-from searcher.hitlists import HitLists, decode_ranked, has_phrases
+from searcher.hitlists import HitLists, decode_ranked, expect_ranked, has_phrases
 from searcher.matching import Plan
 from searcher.pool import (
     GROUP,
@@ -32,9 +33,9 @@ from searcher.terms import MOST_TERMS, is_named, weigh
 
 MOST_RESULTS = 1000
 
-_COUNTED = 100  # a query with phrases counts its matches at least this far
+_COUNTED = 128  # a query with phrases tests at least so many pages, to count its matches
 _FEWEST_DRAWN = 16
-_MOST_DRAWN, _MORE_PER_RESULT = 300, 6  # to settle the first result, and each after it
+_MOST_DRAWN, _MORE_PER_RESULT = 200, 6  # to settle the first result, and each after it
 _NO_MASK = np.zeros(0, np.bool_)
 _NO_LIFT = np.zeros(0, np.float32)
 
@@ -128,11 +129,11 @@ def _rank(
     total -= count_repeats(tree, copied) if collapse else 0
 
     wanted = (count + GROUP - 1) // GROUP * GROUP
-    settled = waiting = drawn = best = 0
+    settled = waiting = drawn = tried = best = 0
     most = -1.0  # the best standing among those waiting
     gain = 0.0  # the most by which a score has passed its estimate
     document, estimate = take_best(tree)
-    while settled < wanted or (query.has_phrases and drawn < _COUNTED and document >= 0):
+    while settled < wanted or (query.has_phrases and tried < _COUNTED and document >= 0):
         promising = drawn < _FEWEST_DRAWN or estimate + gain > most or settled == wanted
         if document < 0 or not promising or drawn >= _MOST_DRAWN + _MORE_PER_RESULT * settled:
             if not waiting or settled == wanted:
@@ -141,9 +142,15 @@ def _rank(
             settled, waiting = settled + 1, waiting - 1
             best, most = best_waiting(pool, waiting, tuning)
             continue
+        # Ask for the next candidate's memory now, to have it by the time this one is scored.
+        following = take_best(tree)
+        if following[0] >= 0:
+            prefetch(starts, start_offsets[following[0]])
+            expect_ranked(full, terms, following[0], rows[following[0]].language)
         row = rows[document]
         group = row.original if collapse else document
         if seen[group] != stamp:
+            tried += 1
             if not decode_ranked(full, short, terms, document, row.language, lists):
                 forget_hosts(pool, settled)
                 return -1, 0, False, 0.0
@@ -174,7 +181,7 @@ def _rank(
                     if is_before(score, entry.key, most, pool.waiting[best].key):
                         best, most = waiting, score
                     waiting += 1
-        document, estimate = take_best(tree)
+        document, estimate = following
     forget_hosts(pool, settled)
     if query.has_phrases:
         return settled, drawn, document < 0, query.prior

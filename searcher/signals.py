@@ -82,7 +82,7 @@ def score_document(
     for i in range(sections):
         tallies.sections[as_index(i)] = 0
     site = query.site_share * named
-    words, covered = minor, 0.0
+    words, covered, best = minor, 0.0, 0
     for term in range(len(terms)):
         tallies.earned[term] = 0
         first, end = lists.starts[term], lists.ends[term]
@@ -98,13 +98,11 @@ def score_document(
                 sums = add_hit(sums, weights, traits, _likeness(traits, form, capital, tuning))
             words += weight * word_score(sums, row.length, tuning)
             weight *= natural_share(sums, row.length) * is_supported(sums)
-            _add_to_sections(hits, first, end, starts, row.length, weight, weights, tallies)
+            best = _add_to_sections(
+                hits[first:end], starts, row.length, weight, weights, tallies.sections, best
+            )
             covered += weight
         tallies.earned[term] = weight
-    best = 0
-    for i in range(sections):
-        if tallies.sections[as_index(i)] > tallies.sections[as_index(best)]:
-            best = i
     signals, rest = entry.signals, max(1 - site, 1e-6)
     signals[WORDS], signals[SITE] = words, site
     signals[PROXIMITY] = tuning.proximity * _proximity(terms, lists, weights, tallies)
@@ -129,32 +127,30 @@ def _likeness(traits: int, form: int, capital: int, tuning: Tuning) -> Any:
 
 @inline
 def _add_to_sections(
-    hits: Array,
-    first: int,
-    end: int,
-    starts: Array,
-    length: int,
-    weight: float,
-    weights: Array,
-    tallies: Tallies,
-) -> None:
-    """BM25 of one term in each section, as if that were a page."""
+    hits: Array, starts: Array, length: int, weight: float, weights: Array, scores: Array, best: int
+) -> int:
+    """Add one term's BM25 in each section, as if that were a page. Returns the best so far."""
     last = min(len(starts), MOST_SECTIONS - 1)
-    while first < end and is_fancy(hits[as_index(first)]):
-        first += 1
-    section = 0
-    while first < end:
-        while section < last and starts[as_index(section)] <= _position(hits, first):
+    at = section = 0
+    while at < len(hits) and is_fancy(hits[as_index(at)]):
+        at += 1
+    while at < len(hits):
+        position = _position(hits, at)
+        while section + 8 < last and starts[as_index(section + 8)] <= position:
+            section += 8
+        while section < last and starts[as_index(section)] <= position:
             section += 1
         limit = as_int(starts[as_index(section)]) if section < last else _POSITION + 1
         frequency = np.float32(0)
-        while first < end and _position(hits, first) < limit:
-            frequency += weight_of(weights, hits[as_index(first)] & TRAITS)
-            first += 1
+        while at < len(hits) and _position(hits, at) < limit:
+            frequency += weight_of(weights, hits[as_index(at)] & TRAITS)
+            at += 1
         opens = as_int(starts[as_index(section - 1)]) if section else 0
         size = limit - opens if section < last else max(length - opens, 0)
-        damping = _SECTION_SATURATION * (1 + size / _SECTION_LENGTH)
-        tallies.sections[as_index(section)] += weight * frequency / (frequency + damping)
+        damping = _SECTION_SATURATION * (1 + size * (1 / _SECTION_LENGTH))
+        scores[as_index(section)] += weight * frequency / (frequency + damping)
+        best = section if scores[as_index(section)] > scores[as_index(best)] else best
+    return best
 
 
 @inline

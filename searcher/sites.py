@@ -23,7 +23,7 @@ class Sites:
     """A site's name is in its host name, its front page's title, or many of its titles."""
 
     def __init__(self, index: Index, stems: Callable[[str], Iterable[str]]) -> None:
-        hosts = index.rows["host"]
+        hosts = index.rows["host"].astype(np.int64)
         sizes = np.bincount(hosts, minlength=len(index.hosts))
         largest = np.argsort(-sizes, kind="stable")[: MOST_SITES * (len(sizes) > 1)]
         largest = largest[sizes[largest] >= _SMALLEST]
@@ -32,16 +32,17 @@ class Sites:
         self.of_document = numbers[hosts]
         self._sizes = sizes[largest]
         self._named: dict[str, list[int]] = {}
-        for number, host in enumerate(largest):
-            pages = np.flatnonzero(self.of_document == number)
+        members = np.flatnonzero(self.of_document < MOST_SITES)
+        members = members[np.argsort(self.of_document[members], kind="stable")]
+        for number, pages in enumerate(np.split(members, np.cumsum(self._sizes))[:-1]):
             # Checksums choose the same sample whatever order the pages were crawled in.
             sample = pages[np.argpartition(index.rows["key"][pages], _TITLES_READ)[:_TITLES_READ]]
-            counts = Counter(s for page in sample for s in set(stems(index.name(page)[1])))
-            front = pages[np.argmax(index.rows["trust"][pages])]
+            counts = Counter(stems("\n".join(index.name(page)[1] for page in sample)))
             names = {stem for stem, count in counts.items() if count * 3 >= _TITLES_READ}
-            for name in names.union(stems(f"{index.hosts[host]} {index.name(front)[1]}")):
-                if name.isalpha():
-                    self._named.setdefault(name, []).append(number)
+            front = pages[np.argmax(index.rows["trust"][pages])]
+            names.update(stems(f"{index.hosts[largest[number]]} {index.name(front)[1]}"))
+            for name in filter(str.isalpha, names):
+                self._named.setdefault(name, []).append(number)
 
     def named_by(self, stem: str, having: Callable[[], Array]) -> tuple[int, float]:
         """The sites as a set of bits, and the share of the word's information that they explain.

@@ -19,7 +19,7 @@ from searcher.terms import ROLE, UNIT, WEIGHT, WORD, having_any
 # Not the names of operators, the values of filters, or prefixes.
 _WORDS = re.compile(r"\b(?:in(?:title|url|anchor):|\w+:(?!:)\S*|\w+\*|(\w{2,40}))")
 _MOST_WORDS = 12
-_SUSPECT = 4.0 * UNIT  # the weight of a word on one page in fifty; commoner ones are taken as meant
+_RARE = 1000  # a word on more than one page in so many, and on more than three, is taken as meant
 _EDIT, _WRONG_KEY = 5.0, 2.5
 _DOUBT = 5.0  # pages; with fewer, what stands beside a word says little
 _WEIGHED = 6  # candidates for a word that are compared in context
@@ -30,6 +30,7 @@ class Speller:
     def __init__(self, index: Index, analyser: Analyser, visible: Array) -> None:
         self._index, self._analyser, self._visible = index, analyser, visible
         self._words = index.vocabulary
+        self._suspect = UNIT * log(max(1, min(len(index) / 4, _RARE)))  # as a weight
         self._shapes = np.empty(len(self._words.counts), np.int64)
         _fill_shapes(self._words.text, self._words.offsets, self._shapes)
 
@@ -45,7 +46,7 @@ class Speller:
             if len(terms := self._analyser.terms(word[1])) and terms[0, ROLE] == WORD
         ]
         unknown = [word for word, _ in words if not self._words.has(fold(word[1]))]
-        suspects = unknown or [word for word, term in words if term[0, WEIGHT] > _SUSPECT]
+        suspects = unknown or [word for word, term in words if term[0, WEIGHT] > self._suspect]
         having = cache(lambda number: self._having(words[number][1]))
         changes = []
         for word in suspects:

@@ -20,10 +20,11 @@ from indexer.postings import read_documents
     JOINED,  # to the word before, with no space between them
     PHRASE,  # a number shared by the terms of one required phrase, or 0
     MINOR,  # set by `weigh`
+    REPEATS,  # set by `weigh`: how many rows back the same word stands, or 0
     SITES,  # that it names, as a set of bits
     SITE_SHARE,  # of its weight, in UNITs, that any page of those sites earns
     LANGUAGES,
-) = range(9)
+) = range(10)
 # Roles. A word or a bound character takes a place in the query's order. A bound character is one
 # of a pair, which is left to do the matching.
 WORD, BOUND, PART, PAIR = range(4)
@@ -41,7 +42,7 @@ class Query(NamedTuple):
     terms: Array
     weight: float  # of all terms; scores are shares of it
     prior: float  # how much the static rank counts
-    has_phrases: bool
+    has_phrases: bool  # of several words
     naming: int  # the term that names sites, or -1
     sites: int
     site_share: float  # of the whole weight, earned by being on one of them
@@ -54,11 +55,13 @@ def weigh(terms: Array) -> Query:
     Those are the common words beside rarer ones, and a site's name. They have most of the hits and
     tell pages apart least, so they are scored by their impacts alone.
     """
-    weight, heaviest, has_phrases, naming = 1e-3, 0, False, -1
+    weight, heaviest, phrase, has_phrases, naming = 1e-3, 0, 0, False, -1
     for term in range(len(terms)):
         weight += terms[term, WEIGHT]
         if terms[term, PHRASE]:
-            has_phrases = True
+            # The first stage settles a phrase of one word by itself.
+            has_phrases |= is_placed(terms, term) and terms[term, PHRASE] == phrase
+            phrase = terms[term, PHRASE]
         elif terms[term, SITES] and naming < 0:
             naming = term
             continue
@@ -69,6 +72,7 @@ def weigh(terms: Array) -> Query:
     for term in range(len(terms)):
         light = terms[term, WEIGHT] < least or term == naming
         terms[term, MINOR] = light and not terms[term, PHRASE]
+        terms[term, REPEATS] = _repeats(terms, term)
     sites, share = 0, 0.0
     if naming >= 0:
         sites = terms[naming, SITES]
@@ -76,6 +80,18 @@ def weigh(terms: Array) -> Query:
     # The more a query says, the less the static rank does.
     prior = min(_TYPICAL_WEIGHT / weight, 2.0)
     return Query(terms, weight, prior, has_phrases, naming, sites, share)
+
+
+@inline
+def _repeats(terms: Array, term: int) -> int:
+    for earlier in range(term):
+        same = terms[earlier, WEIGHT] == terms[term, WEIGHT]
+        same &= terms[earlier, MINOR] == terms[term, MINOR]
+        for column in range(LANGUAGES, terms.shape[1] if same else 0):
+            same &= terms[earlier, column] == terms[term, column]
+        if same:
+            return term - earlier
+    return 0
 
 
 @inline
