@@ -7,33 +7,24 @@ is one range. For each term:
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from indexer.arrayfile import ArrayWriter
-from indexer.hashing import distinct, hash_rows
-from indexer.hits import FORM_SHIFT, PADDING, PLAIN_HIT, POSITION_BITS, surface_form, write_hit
+from indexer.hashing import distinct
+from indexer.hits import FORM_SHIFT, PADDING, PLAIN_HIT, POSITION_BITS, write_hit
 from indexer.integers import write_varint
 from indexer.kernels import Array, as_index, as_int, kernel
-from indexer.ragged import NEWLINE, Ragged, gather, offsets_of
-from indexer.scanner import PAGE_SHIFT, TRAITS_BITS, Scan
-from indexer.stems import fold, language_key, stem
+from indexer.ragged import Ragged, offsets_of
+from indexer.scanner import PAGE_SHIFT, TRAITS_BITS, Scan, Words
+from indexer.word_terms import find_terms
 
 _MOST_BYTES_A_HIT = 13
 
 
-class _Terms(NamedTuple):
-    """What each distinct word is indexed under."""
-
-    keys: Array
-    forms: Array
-    spelling_keys: Array
-
-
 def write_forward(file: ArrayWriter, text: Array, scan: Scan, languages: Sequence[str]) -> None:
     order = np.argsort(scan.words.groups.astype(np.uint16), kind="stable")
-    spellings, terms = _read_words(text, scan, order, languages)
+    terms = find_terms(text, Words(*(column[order] for column in scan.words)), languages)
     first, term_of = distinct(terms.keys)
     codes = np.empty(len(order), np.int32)
     codes[order] = term_of << 3 | terms.forms
@@ -58,29 +49,8 @@ def write_forward(file: ArrayWriter, text: Array, scan: Scan, languages: Sequenc
     file.add(
         spelling_terms=terms.keys[unique],
         spelling_counts=np.bincount(ranks, counts, len(unique))[by_key].astype(np.uint32),
-        **spellings.take(unique).named("spellings"),
+        **terms.spellings.take(unique).named("spellings"),
     )
-
-
-def _read_words(
-    text: Array, scan: Scan, order: Array, languages: Sequence[str]
-) -> tuple[Ragged, _Terms]:
-    """Fold and stem each group of words in one call. `text` has a byte after its last word."""
-    words = gather(text, scan.words.starts[order], scan.words.ends[order] + 1)
-    words.values[words.offsets[1:] - 1] = NEWLINE
-    groups = scan.words.groups[order]
-    bounds = words.offsets[np.searchsorted(groups, np.arange(2 * len(languages) + 1))]
-    folded, stems = [], []
-    for group in np.flatnonzero(np.diff(bounds)).tolist():
-        lines = fold(str(words.values[bounds[group] : bounds[group + 1]].data, "utf-8"))
-        folded.append(lines.encode())
-        stems.append(stem(lines, languages[group >> 1]).encode())
-    spellings = Ragged.of_lines(b"".join(folded))
-    keys, spelling_keys = hash_rows(Ragged.of_lines(b"".join(stems))), hash_rows(spellings)
-    last_bytes = spellings.values[spellings.offsets[1:] - 2]
-    forms = surface_form(spellings.lengths - 1, last_bytes) * (keys != spelling_keys)
-    keys ^= np.array(list(map(language_key, languages)), np.uint64)[groups >> 1]
-    return spellings, _Terms(keys, forms, spelling_keys)
 
 
 @kernel

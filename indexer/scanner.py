@@ -99,7 +99,7 @@ def scan(text: Array, runs: Runs, languages: Array, sketch: bool) -> Scan:
     # Room that is never touched costs nothing, but a roomy table costs cache misses.
     room, capacity = (
         len(text) // 2 + 2 * _ROOM,
-        len(text) // 160 + min(len(text), 1 << 15) + 2 * _ROOM,
+        len(text) // 64 + min(len(text), 1 << 15) + 2 * _ROOM,
     )
     while True:
         words = Words(*np.empty((3, capacity), np.int64))
