@@ -34,7 +34,7 @@ end
 
 
 @contextmanager
-def _server(data: Path, folder: Path) -> Iterator[tuple[str, psutil.Process]]:
+def serving(data: Path, folder: Path) -> Iterator[tuple[str, psutil.Process]]:
     command = [str(FIRKIN), "serve", "--data", str(data), "--port", "0"]
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as server:
         try:
@@ -49,7 +49,7 @@ def _server(data: Path, folder: Path) -> Iterator[tuple[str, psutil.Process]]:
             server.terminate()
 
 
-def _own_megabytes(server: psutil.Process) -> float:
+def own_megabytes(server: psutil.Process) -> float:
     """Without the mapped index, which the system can take back."""
     memory = server.memory_info()
     return float(memory.rss - memory.shared) / 1e6
@@ -63,16 +63,16 @@ def serve(work: Workspace) -> Iterator[Row]:
     folder = work.scratch("serve")
     script = folder / "queries.lua"
     script.write_text(_SCRIPT % ",".join(f'"/api/search?q={quote_plus(q)}"' for q in queries))
-    with _server(work.ten.firkin_index(), folder) as (address, server):
+    with serving(work.ten.firkin_index(), folder) as (address, server):
 
         def load(seconds: int) -> list[float]:
             done = run("wrk", "-t1", f"-c{_CONNECTIONS}", f"-d{seconds}s", "-s", script, address)
             return list(json.loads(done.output.splitlines()[-1]))
 
         warm_up = load(3)
-        before = _own_megabytes(server)
+        before = own_megabytes(server)
         rates, slowest, errors = zip(*(load(_SECONDS) for _ in range(work.runs)), strict=True)
-        growth = _own_megabytes(server) - before
+        growth = own_megabytes(server) - before
     note = f"{len(queries):,} queries, {_CONNECTIONS} connections"
     yield Row("HTTP search with snippets", "queries/s", median(rates), limit=1000, note=note)
     yield Row("HTTP search, p99", "ms", median(slowest), limit=50)

@@ -11,14 +11,14 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import IO
 
 _PATIENCE = 30  # seconds
 
 
 class Child(subprocess.Popen[bytes]):
-    def __init__(self, arguments: Sequence[str], messages: IO[bytes] | None = None) -> None:
+    def __init__(self, arguments: Sequence[str], quiet: bool = False) -> None:
         command = [sys.executable, "-P", "-m", __name__, *arguments]
+        messages = subprocess.DEVNULL if quiet else None
         super().__init__(command, stdin=subprocess.PIPE, stderr=messages, start_new_session=True)
 
     def interrupt(self) -> None:

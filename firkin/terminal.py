@@ -43,4 +43,6 @@ def show_json(value: object) -> None:
 
 def say(message: str) -> None:
     """Print progress, a note or an error on standard error."""
-    print(*map(inert, message.split("\n")), sep="\n", file=sys.stderr, flush=True)
+    # Under `up`, the crawl's progress line may be in the way.
+    erase = "\r\x1b[K" * (sys.stderr.isatty() and os.getenv("TERM") != "dumb")
+    print(erase + "\n".join(map(inert, message.split("\n"))), file=sys.stderr, flush=True)

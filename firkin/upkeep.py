@@ -8,8 +8,7 @@ import sys
 import time
 from contextlib import suppress
 from math import inf
-from tempfile import TemporaryFile
-from typing import IO
+from pathlib import Path
 
 from firkin.child import Child
 from firkin.config import Config
@@ -29,6 +28,7 @@ class Upkeep:
         self._config, self._urls, self._every = config, urls, every
         self._children: list[Child] = []
         self._server: Child | None = None
+        self._early: Child | None = None  # the indexer of early results
         self._indexed = 0  # the repository's size at the last build
         self._working = True
 
@@ -54,7 +54,6 @@ class Upkeep:
             status = self._crawl() or self._index()
             if status and (first or not self._every):
                 sys.exit(status)
-            self._serve()
             first, self._working = False, False
             # It was given for what the owner saw, and not for whatever breaks later.
             self._config.command_line.pop("CONFIRM_REMOVALS", None)
@@ -70,7 +69,7 @@ class Upkeep:
         earlier = runs(folder) if (folder := self._folder()) else []
         self._indexed = self._size()
         crawl = self._start(["crawl", *self._config.arguments(), "--", *self._urls])
-        if folder and _has_index(folder):
+        if (index := self._generation()) and _can_be_served(index):
             self._serve()
         due = inf
         while crawl.poll() is None:
@@ -90,24 +89,42 @@ class Upkeep:
 
     def _index_early(self) -> None:
         """In silence, beside the crawl's progress line. The last build will name any fault."""
-        with TemporaryFile() as messages:
-            if not self._index(messages) and self._server is None:
-                erase = "\r\x1b[K" * sys.stderr.isatty()
-                print(f"{erase}Serving early results. The crawl goes on.", file=sys.stderr)
-                self._serve()
+        self._early, published = self._build(quiet=True)
+        if published and self._server is None:
+            say("Serving early results. The crawl goes on.")
+            self._serve()
 
-    def _index(self, messages: IO[bytes] | None = None) -> int:
-        self._indexed = self._size()
-        indexer = self._start(["index", *self._config.arguments(for_index=True)], messages)
+    def _index(self) -> int:
+        indexer, published = self._build(quiet=False)
+        if published:
+            self._serve()
         while indexer.poll() is None:
             self._tick()
         return self._status(indexer, "indexer")
 
+    def _build(self, quiet: bool) -> tuple[Child, bool]:
+        """Returns once an index is live, which may be long before the indexer is done with it."""
+        if self._early:
+            self._early.interrupt()
+            self._early.close()
+            self._children.remove(self._early)
+            self._early = None
+        self._indexed, before = self._size(), self._generation()
+        indexer = self._start(["index", *self._config.arguments(for_index=True)], quiet)
+        while indexer.poll() is None and self._generation() == before:
+            self._tick()
+        return indexer, self._generation() != before
+
+    def _generation(self) -> Path | None:
+        with suppress(FirkinError):
+            return current_generation(DataFolder.open(self._config["DATA_DIR"]))
+        return None
+
     def _serve(self) -> None:
         self._server = self._server or self._start(["serve", *self._config.arguments()])
 
-    def _start(self, arguments: list[str], messages: IO[bytes] | None = None) -> Child:
-        self._children.append(child := Child(arguments, messages))
+    def _start(self, arguments: list[str], quiet: bool = False) -> Child:
+        self._children.append(child := Child(arguments, quiet))
         return child
 
     def _tick(self) -> None:
@@ -136,12 +153,11 @@ class Upkeep:
         return self._indexed
 
 
-def _has_index(folder: DataFolder) -> bool:
-    """One that can be served, and so neither damaged nor of another version."""
-    if not (folder.indexes / "current").exists():
-        return False
+def _can_be_served(index: Path) -> bool:
+    """It may be damaged, or of another version."""
     from indexer.index import Index
 
     with suppress(FirkinError, OSError):
-        return Index(current_generation(folder)) is not None
+        Index(index)
+        return True
     return False

@@ -8,7 +8,7 @@ from searcher.results import Hit, Results
 
 THIN_NOTE = "The site's robots.txt closes this page. It is known only by the links to it."
 
-_LANGUAGES = dict(
+_LANGUAGES: dict[str, str] = dict(
     re.findall(
         r"(\w+)=(\w+)",
         "ar=Arabic bg=Bulgarian bn=Bengali ca=Catalan cs=Czech da=Danish de=German el=Greek "

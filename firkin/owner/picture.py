@@ -1,5 +1,6 @@
 """The link graph as SVG: the best pages of the largest sites, each site in a cell of its own."""
 
+from collections.abc import Iterator
 from math import ceil, sqrt
 
 import networkx as nx
@@ -7,9 +8,11 @@ import numpy as np
 from markupsafe import Markup, escape
 
 from indexer.index import Index
+from indexer.kernels import Array
+from indexer.tokens import TITLE_BREAK
 from pagestore.text import one_line
 
-_MOST_SITES, _MOST_PAGES = 12, 150
+_MOST_SITES, _MOST_PAGES, _MOST_CAPTIONS = 12, 150, 30
 _WIDTH, _MARGIN = 960, 36
 _LINKS_DRAWN = 3  # into each page; menus would join nearly every pair
 
@@ -26,7 +29,9 @@ def link_graph(index: Index) -> Markup:
     columns = max(1, min(len(sites), ceil(sqrt(len(sites))), 4))
     width = _WIDTH / columns
     height = min(width, 480)
-    places, circles, labels = {}, [], []
+    places: dict[int, Array] = {}
+    circles: list[str] = []
+    labels: list[str] = []
     for number, (site, pages) in enumerate(zip(sites, members, strict=True)):
         middle = np.array([(number % columns + 0.5) * width, (number // columns + 0.5) * height])
         reach = np.array([width, height]) / 2 - _MARGIN
@@ -38,7 +43,9 @@ def link_graph(index: Index) -> Markup:
             circles.append(
                 f'<circle cx="{x:.0f}" cy="{y:.0f}" r="{radius:.1f}"><title>{tip}</title></circle>'
             )
-        name = escape(one_line(f"{index.hosts[site][:24] or 'Imported'} · {sizes[site]:,}"))
+        if columns <= 2:
+            labels += _captions(index, pages, places)
+        name = escape(one_line(f"{index.hosts[site][:24] or 'Imported'} · {sizes[site]:,} pages"))
         y = middle[1] + height / 2 - 6
         labels.append(f'<text x="{middle[0]:.0f}" y="{y:.0f}">{name}</text>')
     lines = "".join(
@@ -53,6 +60,17 @@ def link_graph(index: Index) -> Markup:
         '<g fill="currentColor" font-family="sans-serif" font-size="13" text-anchor="middle">'
         f"{''.join(labels)}</g></svg>"
     )
+
+
+def _captions(index: Index, pages: list[int], places: dict[int, Array]) -> Iterator[str]:
+    """The starts of the best pages' titles, where they fall on no earlier one."""
+    taken: list[Array] = []
+    for page in pages[:_MOST_CAPTIONS]:
+        if all(np.any(abs(places[page] - other) > (130, 16)) for other in taken):
+            taken.append(places[page])
+            x, y = np.clip(places[page][0], 70, _WIDTH - 70), places[page][1] - 14
+            caption = escape(one_line(TITLE_BREAK.split(index.name(page)[1])[0])[:22])
+            yield f'<text x="{x:.0f}" y="{y:.0f}" font-size="11">{caption}</text>'
 
 
 def _subgraph(index: Index, pages: list[int]) -> nx.Graph:

@@ -59,6 +59,8 @@ def _meant(crawl: Crawl, live: Snapshot | None, address: str) -> str:
     for url in spellings[2:]:
         if crawl.scope.has_site(origin(url)):
             return url
+    if address.isalnum():  # an ID, which as a host would become an address such as 0.0.5.220
+        return address
     if urls := [url for url in map(normalise, seed_urls([address])) if url]:
         return urls[0]
     raise FirkinError("Name a page, such as https://example.org/docs/page.html.")

@@ -59,7 +59,8 @@ def _scope(crawl: Crawl, url: str, has_history: bool) -> Chapter:
     lines = [f"The crawl refuses it: {refusal}."]
     if refusal == DENIED:
         rule = next(p for p in crawl.settings.getlist("DENY_URLS") if re.search(p, url))
-        return Chapter("Scope", "stop", [*lines, f"The rule: {rule}"], f"DENY_URLS has {rule}")
+        verdict = f"The rule “{rule}” in DENY_URLS keeps it out."
+        return Chapter("Scope", "stop", [*lines, f"The rule: {rule}"], verdict)
     if refusal != "outside the scope":
         return Chapter("Scope", "stop", lines, lines[0])
     if (row := crawl.frontier.find(url_key(url))) and not row.depth and not row.referrer:

@@ -92,13 +92,15 @@ class Guard:
     def _check_token(self, request: Request) -> None:
         path = request.scope["path"]
         if path.startswith(_OWNER_PATH):
-            what = "The console is the owner's"
+            what = "The console is for the owner"
         elif not path.startswith(_OPEN_PATHS) and self._site.locked:
             what = "This index is private"
         else:
             return
         if not from_owner(request, self._site.token):
-            raise HTTPException(401, f"{what}. The token is in the data folder's file token.")
+            raise HTTPException(
+                401, f"{what}. Its token is in the data folder, in the file “token”."
+            )
 
     def _check_sender(self, request: Request) -> None:
         """Any page can make its reader's browser post a form here."""

@@ -96,7 +96,7 @@ def club(tmp_path_factory):
         ("copy", "It duplicates", ["/club/essay"]),
         ("hidden", "noindex", []),
         ("shunned", "nofollow", ["(nofollow)"]),
-        ("print/a", "DENY_URLS has /print/", []),
+        ("print/a", "“/print/” in DENY_URLS", []),
         ("../outside", "outside the scope", ["only the folder", "--scope host"]),
         ("unheard-of", "No crawled page links to it", ["Within the folder scope"]),
     ],

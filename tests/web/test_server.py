@@ -160,6 +160,18 @@ def test_health_counts_the_pages(address):
     assert get_json(address, "/health")["pages"] == 32
 
 
+def test_a_lost_index_fails_the_health_check_until_it_is_back(address, data):
+    link = data / "index/current"
+    moved = link.rename(data / "index/aside")
+    try:
+        for path in ("/health", "/api/search?q=wind", "/?q=wind"):
+            response = get(address, path)
+            assert (response.status, str(data) in response.text) == (503, False)
+    finally:
+        moved.rename(link)
+    assert get(address, "/health").status == 200
+
+
 def test_a_copy_is_shown_unless_the_page_forbids_it(address):
     link = results_page(address, "downhill").css_first("a[href*=cached]").attributes["href"]
     copy = LexborHTMLParser(get(address, link[1:]).text)
