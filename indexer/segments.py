@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import ceil
+from operator import attrgetter
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -49,7 +50,8 @@ def map_segment(segment: Path, forward: Path, default_language: str) -> None:
         for path in (forward, forward.with_suffix(".text")):
             ArrayFile(path).verify_all()
     except (FileNotFoundError, DamagedError, VersionError):
-        _map(read_pages(segment), forward, default_language)
+        # Neighbours by URL share words, which suits the processor's caches and shortens the lists.
+        _map(sorted(read_pages(segment), key=attrgetter("url")), forward, default_language)
 
 
 def _map(pages: Sequence[Page], forward: Path, default_language: str) -> None:
