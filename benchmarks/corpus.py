@@ -16,7 +16,7 @@ from benchmarks.peers import tantivy_build
 from benchmarks.processes import FIRKIN, Run, emptied, run
 from pagestore.folder import DataFolder
 from pagestore.page import Kind, Page
-from pagestore.pagefile import HEADER, encode_page, read_pages
+from pagestore.pagefile import HEADER, SEAL, encode_page, read_pages
 from pagestore.text import plain, unpack_text
 
 _WORD = re.compile(r"\w+(?:(?:\.|::)\w+)*")  # as people type it: an identifier stays whole
@@ -57,7 +57,8 @@ class Corpus:
         data = DataFolder.create(folder / "data")
         for segment in DataFolder.open(self.data).page_files():
             (data.repository / segment.name).symlink_to(segment)
-        (data.repository / "more.pages").write_bytes(b"".join([HEADER, *map(encode_page, more)]))
+        records = b"".join([HEADER, *map(encode_page, more), SEAL])
+        (data.repository / "more.pages").write_bytes(records)
         run(FIRKIN, "index", "--data", data.root, "-s", f"RANKING_WEIGHTS={json.dumps(weights)}")
         yield data.root
         shutil.rmtree(data.root)

@@ -37,8 +37,9 @@ from indexer.workers import core_count, local_workers
 from pagestore.errors import FirkinError
 from pagestore.folder import DataFolder
 from pagestore.page import Kind, Link, Links, Page
-from pagestore.pagefile import HEADER, encode_page
+from pagestore.pagefile import HEADER, SEAL, encode_page
 from pagestore.ranks import write_ranks
+from pagestore.segment import all_page_files
 from pagestore.text import pack_text
 
 # What one task holds, which bounds a worker's memory.
@@ -63,7 +64,7 @@ def build_index(
 ) -> BuildSummary:
     """Links whose texts are `held_out` are left out, so that those can serve as test queries."""
     options = options or IndexOptions()
-    if not folder.page_files():
+    if not all_page_files(folder):
         raise FirkinError(f"{folder.root} holds no pages. Run `firkin crawl URL` first.")
     with folder.lock("index"):
         if options.meaning_enabled:
@@ -105,7 +106,7 @@ def compile_kernels() -> None:
                 folder = DataFolder.create(scratch)
                 text, links = pack_text("word"), Links.pack([Link("a", "word")])
                 pages = [encode_page(Page(url, 0, text=text, links=links)) for url in "ab"]
-                (folder.repository / "sample.pages").write_bytes(b"".join([HEADER, *pages]))
+                (folder.repository / "sample.pages").write_bytes(b"".join([HEADER, *pages, SEAL]))
                 _Build(folder, IndexOptions(), lambda _: None, pool, 1, np.empty(0, "u8")).run()
 
 

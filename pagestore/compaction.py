@@ -13,7 +13,7 @@ from pagestore.errors import DamagedError
 from pagestore.folder import DataFolder, sync
 from pagestore.page import Kind, Page
 from pagestore.pagefile import read_pages
-from pagestore.segment import SegmentWriter, recover, warc_path
+from pagestore.segment import SegmentWriter, all_page_files, drop_segment, recover, warc_path
 from pagestore.urls import url_key
 from pagestore.warc import whole_length
 
@@ -29,15 +29,13 @@ def compact(folder: DataFolder, purge: bool = False) -> Compacted:
     """`purge` also drops the last content of pages that have since been removed."""
     with folder.lock("crawl"), folder.lock("index"):
         recover(folder)
-        before, paths = _size(folder), folder.page_files()
+        before, paths = _size(folder), all_page_files(folder)
         counts, survivors = _survivors(paths, purge)
         with closing(SegmentWriter(folder)) as writer:
             for path, count, wanted in zip(paths, counts, survivors, strict=True):
                 if len(wanted) < count or not count:
                     writer.append_archived(_archived(path, wanted))
-                    # In this order, or a crash would leave a WARC file that nothing refers to.
-                    warc_path(path).unlink(missing_ok=True)
-                    path.unlink()
+                    drop_segment(path)
         sync(folder.repository)
         kept = sum(map(len, survivors))
         return Compacted(kept, sum(counts) - kept, before, _size(folder))
@@ -79,6 +77,6 @@ def _archived(path: Path, wanted: set[int]) -> Iterator[tuple[Page, bytes]]:
             if whole_length(record) != page.warc_length:
                 raise DamagedError(
                     f"{warc.name} is damaged at byte {page.warc_offset}, so its segment was left "
-                    f"as it is. Crawl {page.url} again, or restore the file from a backup."
+                    "as it is. Run `firkin check --mend`."
                 )
             yield page, record

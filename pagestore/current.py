@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from pagestore.folder import DataFolder
 from pagestore.page import Page
 from pagestore.pagefile import read_pages
+from pagestore.segment import all_page_files
 
 
 def current_pages(folder: DataFolder, prefix: str = "") -> Iterator[Page]:
     """Of every kind, for the URLs that start with `prefix`, in the order they were stored."""
-    paths = folder.page_files()
+    paths = all_page_files(folder)
     newest: dict[str, tuple[float, int, int]] = {}
     for segment, path in enumerate(paths):
         for number, page in enumerate(read_pages(path)):

@@ -1,7 +1,8 @@
 """Appending to the repository, and closing the segments that a crash left open.
 
-A segment has one writer in its life, which holds a lock on its pages file. WARC records are made
-durable before the pages that point at them.
+A segment has one writer in its life, which holds a lock on NAME.open. WARC records are made
+durable before the pages that point at them. A segment is deleted by renaming NAME.pages to
+NAME.dropped. So a file that is missing or cut short with neither mark beside it is damage.
 """
 
 import fcntl
@@ -9,13 +10,14 @@ import os
 import secrets
 import time
 from collections.abc import Iterable
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
 
 from pagestore.folder import DataFolder, sync
 from pagestore.page import Page
-from pagestore.pagefile import HEADER, SEAL, SEGMENT_BYTES, encode_page, scan_pages
+from pagestore.pagefile import HEADER, SEAL, SEGMENT_BYTES, encode_page, open_mark, scan_pages
 from pagestore.warc import Capture, page_record, warcinfo, whole_length
 
 Record = tuple[Page, Capture]
@@ -43,11 +45,18 @@ def write_all(file: BinaryIO, content: bytes) -> None:
 
 class _Segment:
     def __init__(self, repository: Path) -> None:
-        path = repository / f"{new_name()}.pages"
-        self.pages = create_private(path)
-        fcntl.flock(self.pages, fcntl.LOCK_EX)
-        self.warc = create_private(warc_path(path))
-        sync(repository)
+        with ExitStack() as files:
+            while True:  # `recover` may take a mark in the instant before it is locked
+                path = repository / f"{new_name()}.pages"
+                self._mark = open_mark(path)
+                fcntl.flock(files.enter_context(create_private(self._mark)), fcntl.LOCK_EX)
+                if self._mark.exists():
+                    break
+            sync(repository)
+            self.pages = files.enter_context(create_private(path))
+            self.warc = files.enter_context(create_private(warc_path(path)))
+            sync(repository)
+            self.close = files.pop_all().close
         self._records = [warcinfo(warc_path(path).name, time.time())]
         self._frames = [HEADER]
         self._warc_size = len(self._records[0])
@@ -73,10 +82,7 @@ class _Segment:
         self.flush()
         self._frames.append(SEAL)
         self.flush()
-
-    def close(self) -> None:
-        self.warc.close()
-        self.pages.close()
+        self._mark.unlink()
 
 
 class SegmentWriter:
@@ -118,20 +124,52 @@ class SegmentWriter:
             self._segment = None
 
 
+def drop_segment(path: Path) -> None:
+    _finish_dropping(path.rename(path.with_suffix(".dropped")))
+
+
+def _finish_dropping(mark: Path) -> None:
+    sync(mark.parent)
+    warc_path(mark).unlink(missing_ok=True)
+    sync(mark.parent)
+    mark.unlink(missing_ok=True)
+
+
+def lost_page_files(folder: DataFolder) -> list[Path]:
+    """Those that are missing from beside their WARC files."""
+    lost = []
+    for warc in sorted(folder.repository.glob("[!.]*.warc.gz")):
+        path = warc.with_suffix("").with_suffix(".pages")
+        # In the order in which they go, so that a compaction may be running.
+        if not (path.exists() or path.with_suffix(".dropped").exists()) and warc.exists():
+            lost.append(path)
+    return lost
+
+
+def all_page_files(folder: DataFolder) -> list[Path]:
+    """For readers whose result would be wrong without one of them."""
+    for path in lost_page_files(folder):
+        raise DamagedError(f"{path} is missing. Run `firkin check --mend`.")
+    return folder.page_files()
+
+
 def recover(folder: DataFolder) -> None:
     """Cut the torn tail off each segment whose writer died, and seal it."""
-    for path in folder.page_files():
-        with path.open("rb") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                continue
-            file.seek(max(0, path.stat().st_size - len(SEAL)))
-            if file.read() != SEAL:
-                _mend(path)
+    for mark in folder.repository.glob("*.dropped"):
+        _finish_dropping(mark)
+    for mark in sorted(folder.repository.glob("*.open")):
+        with suppress(BlockingIOError, FileNotFoundError), mark.open("r+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if (path := mark.with_suffix(".pages")).exists():
+                _seal(path)
+            sync(folder.repository)
+            mark.unlink()
 
 
-def _mend(path: Path) -> None:
+def _seal(path: Path) -> None:
+    if path.read_bytes().endswith(SEAL):
+        sync(path)
+        return
     end = warc_end = 0
     for at, page in scan_pages(path):
         end, warc_end = at, page.warc_offset + page.warc_length

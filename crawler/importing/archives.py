@@ -1,7 +1,7 @@
 """WARC files: those of wget, Heritrix and Common Crawl, and Firkin's own."""
 
 import mmap
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from io import BytesIO
 from pathlib import Path
 
@@ -22,11 +22,16 @@ _GONE = (404, 410)
 _HTTP = StatusAndHeadersParser([], verify=False)
 
 
-def read_archive(path: Path, options: ReadOptions, limit: int) -> Iterator[Entry]:
+def read_archive(
+    path: Path, options: ReadOptions, limit: int, offsets: Container[int] | None = None
+) -> Iterator[Entry]:
+    """All records, or those that start at `offsets`."""
     logins: set[str] = set()  # origins to which the archive's maker gave credentials
     held: Entry | None = None  # for one record, since a request may follow its response
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        for frame in frames(content, limit):
+        for frame in frames(content, limit, path.suffix == ".gz"):
+            if offsets is not None and frame.offset not in offsets:
+                continue
             if frame.fields.get("warc-type") == "request" and not frame.fault:
                 if b"\nauthorization:" in frame.block.lower() and (url := _url(frame)):
                     logins.add(origin(url))

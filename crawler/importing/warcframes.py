@@ -22,9 +22,12 @@ class Frame(NamedTuple):
     fault: str = ""
 
 
-def frames(content: mmap, limit: int) -> Iterator[Frame]:
-    """Each record, or the fault that stands in its place. No block over `limit` is held."""
-    zipped = content[:3] == GZIP_MAGIC
+def frames(content: mmap | bytes, limit: int, zipped: bool = False) -> Iterator[Frame]:
+    """Each record, or the fault that stands in its place. No block over `limit` is held.
+
+    `zipped` is what to expect if the first bytes are damaged.
+    """
+    zipped = content[:3] == GZIP_MAGIC or (zipped and not _START.search(content[:64]))
     buffer, frame, wanted, lost = bytearray(), None, 0, False
     for at, piece in _inflated(content) if zipped else _chunks(content):
         if piece is None:
@@ -73,12 +76,12 @@ def _fields(head: bytearray) -> dict[str, str]:
     return {name.lower(): value.strip() for name, _, value in lines}
 
 
-def _chunks(content: mmap) -> Iterator[tuple[int, bytes | None]]:
+def _chunks(content: mmap | bytes) -> Iterator[tuple[int, bytes | None]]:
     for at in range(0, len(content), _CHUNK):
         yield at, content[at : at + _CHUNK]
 
 
-def _inflated(content: mmap) -> Iterator[tuple[int, bytes | None]]:
+def _inflated(content: mmap | bytes) -> Iterator[tuple[int, bytes | None]]:
     """Pieces with their member's offset. A bad member gives None, and the next is sought."""
     start = 0
     while start >= 0:

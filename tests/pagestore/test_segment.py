@@ -7,7 +7,7 @@ from warcio import ArchiveIterator
 from pagestore.crawllog import Event, Fate, LogWriter, read_log
 from pagestore.folder import DataFolder
 from pagestore.page import Kind, Page
-from pagestore.pagefile import SEAL, read_pages
+from pagestore.pagefile import SEAL, open_mark, read_pages
 from pagestore.ranks import Ranks, write_ranks
 from pagestore.segment import SegmentWriter, recover, warc_path
 from pagestore.urls import url_key
@@ -67,6 +67,7 @@ def test_recovery_keeps_every_whole_record_wherever_the_cut(folder):
     kept = []
     for cut in range(0, len(pages), 5):
         path.write_bytes(pages[:cut])
+        open_mark(path).touch()
         warc_path(path).write_bytes(warc + warc[:40])
         recover(folder)
         assert path.read_bytes().endswith(SEAL)
@@ -79,6 +80,7 @@ def test_recovery_keeps_every_whole_record_wherever_the_cut(folder):
 
 def test_recovery_removes_an_empty_segment_and_leaves_a_live_one(folder):
     (folder.repository / "0.pages").touch()
+    (folder.repository / "0.open").touch()
     writer = SegmentWriter(folder)
     writer.append(records(1))
     recover(folder)
