@@ -12,11 +12,13 @@ from benchmarks import (
     indexing,
     judged,
     link_analysis,
+    meaning,
     relevance,
     scaling,
     searching,
     serving,
     spam,
+    sweep,
     typing_aids,
 )
 from benchmarks.rows import HEADING
@@ -28,7 +30,8 @@ BENCHMARKS = {
         *(crawling.crawl, crawling.wget, crawling.searchable, crawling.completeness),
         *(indexing.index, indexing.size),
         *(relevance.relevance, judged.collections, relevance.signals, relevance.unseen),
-        *(relevance.agreement, spam.spam, typing_aids.spelling),
+        *(relevance.agreement, spam.spam, typing_aids.spelling, sweep.sweep),
+        *(meaning.meaning, meaning.scifact),
         *(searching.search, searching.words, searching.phrases, searching.snippets),
         *(searching.startup, serving.serve),
         *(link_analysis.pagerank, scaling.scale, scaling.update),

@@ -1,7 +1,7 @@
 """Turns a query's text into terms, cutting, folding and stemming it as the indexer did."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
 from math import log
 from typing import NamedTuple
@@ -47,19 +47,23 @@ class Typed(NamedTuple):
 
 class Analyser:
     def __init__(self, index: Index, ranking: Ranking) -> None:
-        self._index, self._ranking = index, ranking
+        self._index = index
         self._width = LANGUAGES + 2 * len(index.languages)
         self.sites = Sites(index, partial(_stems, index))
         # No reference to self, so that a replaced index is unmapped as soon as it is dropped.
         self._analyse = lru_cache(_REMEMBERED)(partial(_analyse, index, ranking, self.sites))
+        self._look_up = lru_cache(_REMEMBERED)(partial(_whole_word, index, ranking))
 
     def terms(self, text: str) -> Array:
-        rows = bytearray().join(map(self._analyse, text.split()))
-        return np.ndarray((len(rows) // (8 * self._width), self._width), np.int64, rows)
+        return self._as_rows(map(self._analyse, text.split()))
 
     def whole_words(self, words: Sequence[str]) -> Array:
         """A term for each word of the vocabulary, without its parts."""
-        return _rows(self._index, self._ranking, list(map(Typed, words)))
+        return self._as_rows(map(self._look_up, words))
+
+    def _as_rows(self, terms: Iterable[bytes]) -> Array:
+        rows = bytearray().join(terms)
+        return np.ndarray((len(rows) // (8 * self._width), self._width), np.int64, rows)
 
     def highlights(self, text: str, terms: Array, document: int) -> list[tuple[int, int]]:
         """Where the words of `terms` stand in any text of a document."""
@@ -107,6 +111,10 @@ def _analyse(index: Index, ranking: Ranking, sites: Sites, run: str) -> bytes:
         if named:
             rows[0, SITES], rows[0, SITE_SHARE] = named, ranking.site * share * UNIT
     return rows.tobytes()
+
+
+def _whole_word(index: Index, ranking: Ranking, word: str) -> bytes:
+    return _rows(index, ranking, [Typed(word)]).tobytes()
 
 
 def _rows(index: Index, ranking: Ranking, typed: Sequence[Typed]) -> Array:
