@@ -28,8 +28,8 @@ from searcher.pool import (
     settle,
     standing,
 )
-from searcher.signals import TALLIES, score_document, split_tallies
-from searcher.terms import MOST_TERMS, is_named, weigh
+from searcher.signals import TALLIES, Tallies, score_document, split_tallies
+from searcher.terms import MOST_TERMS, Query, is_named, weigh
 
 MOST_RESULTS = 1000
 
@@ -91,6 +91,22 @@ class Ranker:
             scratch[0] = np.empty(4 * len(scratch[0]), np.int64)
 
 
+class _Scoring(NamedTuple):
+    """What a candidate's score is made from, besides its hits."""
+
+    rows: Array
+    static: Array
+    sites: Array
+    starts: Array  # of sections
+    start_offsets: Array
+    weights: Array
+    tunings: Array
+    tallies: Tallies
+    minor: Array
+    lift: Array
+
+
+# The arrays come singly because Numba takes several times longer to unpack a tuple of them.
 @kernel
 def _rank(
     collapse: bool,
@@ -119,6 +135,9 @@ def _rank(
 ) -> tuple[int, int, bool, float]:
     """Fill the first `records`. Their number is -1 if `hits` is too small."""
     tuning, tallies = tunings[0], split_tallies(floats)
+    scoring = _Scoring(
+        rows, static, sites, starts, start_offsets, weights, tunings, tallies, minor, lift
+    )
     lists = HitLists(hits, counters[0], counters[1], counters[2])
     pool = Pool(records[:MOST_RESULTS], records[MOST_RESULTS:], marks[len(rows) : -1])
     seen, stamp = marks[: len(rows)], _next_stamp(marks)
@@ -158,24 +177,8 @@ def _rank(
                 seen[group] = stamp
                 drawn += 1
                 if settled < wanted:
-                    entry, named = pool.waiting[waiting], is_named(query, sites[document])
-                    sections = starts[start_offsets[document] : start_offsets[document + 1]]
-                    entry.document, entry.key = document, row.key
-                    entry.host = -1 if named or len(pool.shown) == 1 else row.host
-                    score_document(
-                        query,
-                        named,
-                        minor[document] / SCALE,
-                        row,
-                        sections,
-                        lists,
-                        weights,
-                        tuning,
-                        tallies,
-                        entry,
-                    )
-                    entry.score += query.prior * static[document]
-                    entry.score += lift[document] if len(lift) else 0
+                    entry = pool.waiting[waiting]
+                    _score(document, query, scoring, lists, len(pool.shown), entry)
                     gain = max(gain, entry.score - estimate)
                     score = standing(pool, entry, tuning)
                     if is_before(score, entry.key, most, pool.waiting[best].key):
@@ -186,6 +189,19 @@ def _rank(
     if query.has_phrases:
         return settled, drawn, document < 0, query.prior
     return settled, total, True, query.prior
+
+
+@inline
+def _score(
+    document: int, query: Query, scoring: _Scoring, lists: HitLists, hosts: int, entry: Any
+) -> None:
+    rows, static, sites, starts, offsets, weights, tunings, tallies, minor, lift = scoring
+    row, named = rows[document], is_named(query, sites[document])
+    entry.document, entry.key = document, row.key
+    entry.host = -1 if named or hosts == 1 else row.host
+    sections, rest = starts[offsets[document] : offsets[document + 1]], minor[document] / SCALE
+    score_document(query, named, rest, row, sections, lists, weights, tunings[0], tallies, entry)
+    entry.score += query.prior * static[document] + (lift[document] if len(lift) else 0)
 
 
 @inline
