@@ -54,7 +54,7 @@ class IndexOptions(Struct, frozen=True):
     ban: list[str] = field(default_factory=list)
     meaning_enabled: bool = False
     meaning_model: str = "Xenova/all-MiniLM-L6-v2"  # on the Hugging Face hub, or a folder
-    meaning_weight: float = 2.0
+    meaning_weight: float = 1.4
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[a-z]{2,3}", self.default_language):

@@ -36,6 +36,7 @@ class Model:
             self.name = str(folder)
         else:
             self.name, folder = name, _from_hub(name, download)
+        self.folder = folder
         weights = next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
         if weights is None or not (folder / _TOKENIZER).is_file():
             raise FirkinError(
@@ -51,6 +52,7 @@ class Model:
             tokenizer = Tokenizer.from_file(folder / _TOKENIZER)
             tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MOST_TOKENS)
             self._tokenizer = tokenizer.compile()
+            self._special = set(self._tokenizer.added_tokens)  # such as the one for the unknown
             self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
             self._inputs = [given.name for given in self._session.get_inputs()]
             self.dimensions = len(self.embed("word"))
@@ -66,8 +68,9 @@ class Model:
         return mean / float(np.linalg.norm(mean))
 
     def pieces(self, word: str) -> int:
-        """How many entries of its vocabulary the model needs to spell a word."""
-        return len(self._tokenizer.encode(word, add_special_tokens=False))
+        """How many entries of its vocabulary the model needs to spell a word; 0 if it cannot."""
+        ids = self._tokenizer.encode(word, add_special_tokens=False).ids
+        return 0 if any(piece in self._special for piece in ids) else len(ids)
 
 
 def _from_hub(name: str, download: bool) -> Path:

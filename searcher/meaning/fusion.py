@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import lru_cache
+from math import log, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -21,9 +22,11 @@ from searcher.meaning.wording import wording
 from searcher.query import parse
 from searcher.results import Hit
 from searcher.snippets import LENGTH
+from searcher.terms import WEIGHT
 
-_FLOOR = 0.3  # a lower cosine is chance
-_LEAD = 0.5  # the lead's share of a page's cosine, beside its best passage
+_FLOOR = 0.3  # a lower cosine counts for nothing
+_SPREAD = 0.09  # of the cosines of unrelated texts
+_LEAD = 0.25  # the lead's share of a page's cosine, beside its best passage
 
 
 class Nearness(NamedTuple):
@@ -49,7 +52,11 @@ class Meaning:
             return None
         cosines = neighbours.cosines(model.embed(text), plan.allowed)
         cosine = _LEAD * cosines.lead + (1 - _LEAD) * cosines.best
-        return Nearness(weight * np.maximum(cosine - _FLOOR, 0), cosines.passage)
+        floor = _FLOOR
+        if not plan.terms[:, WEIGHT].any():
+            # With no word to back it, a page must beat the best that so many reach by chance.
+            floor = max(floor, _SPREAD * sqrt(2 * log(len(cosine) + 1)))
+        return Nearness(weight * np.maximum(cosine - floor, 0), cosines.passage)
 
     def show_why(self, hits: list[Hit], plan: Plan, results: Array, nearness: Nearness) -> None:
         """Where meaning did more for a hit than its words, show the passage nearest the query."""

@@ -1,0 +1,74 @@
+"""Search by meaning, beside Firkin's own word search."""
+
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import fmean, median
+
+import firkin
+from benchmarks.engines import Search, open_firkin
+from benchmarks.processes import FIRKIN, run
+from benchmarks.relevance import labelled, reciprocal_ranks
+from benchmarks.rows import Row
+from benchmarks.workspace import Workspace
+from firkin.evaluation import grade
+from firkin.trec import read_judgments, read_queries
+from pagestore.folder import DataFolder
+
+_PEER = "words alone"
+_MOST_LOST = 0.01  # on names and identifiers
+
+
+def meaning(work: Workspace) -> Iterator[Row]:
+    """Search by meaning on the ten sites. Embeds them the first time, which takes minutes."""
+    words = work.ten.firkin_index()
+    data = _embedded(words, work.ten.root / "meaning")
+    for name, targets in (("queries.tsv", {"": 0.82, "task": 0.72}), ("more_queries.tsv", {})):
+        kinds, queries, answers = labelled(name)
+        ours, theirs = (reciprocal_ranks(open_firkin(d), queries, answers) for d in (data, words))
+        for kind in ("", *dict.fromkeys(kinds)):
+            chosen = [kind in ("", other) for other in kinds]
+            mean, before = fmean(ours, chosen), fmean(theirs, chosen)
+            limit = targets.get(kind, before - _MOST_LOST) if targets else None
+            label = f"  {kind}" if kind else f"MRR@10 with meaning, {name}"
+            yield Row(label, "MRR", mean, _PEER, before, limit=limit)
+    times = [_milliseconds(open_firkin(d, snippets=True), labelled()[1]) for d in (data, words)]
+    for label, average, limit in (("median", median, 20), ("slowest", max, None)):
+        with_meaning, without = map(average, times)
+        yield Row(f"{label} query with snippets", "ms", with_meaning, _PEER, without, limit=limit)
+
+
+def scifact(work: Workspace) -> Iterator[Row]:
+    """Search by meaning on SciFact."""
+    if not (reference := os.environ.get("FIRKIN_REFERENCE_DATA")):
+        raise SystemExit("Set FIRKIN_REFERENCE_DATA to the folder that holds relevance/.")
+    source, words = Path(reference, "relevance", "scifact"), work.scratch("scifact") / "data"
+    run(FIRKIN, "import", source / "docs.jsonl", "--data", words)
+    run(FIRKIN, "index", "--data", words)
+    queries, judged = read_queries(source / "queries.tsv"), read_judgments(source / "qrels.txt")
+    ours, theirs = (
+        grade(firkin.open(data), queries, judged, ["nDCG@10"])[0].measures["nDCG@10"]
+        for data in (_embedded(words, work.folder / "scifact-meaning"), words)
+    )
+    yield Row("scifact with meaning", "nDCG@10", ours, _PEER, theirs, limit=0.72)
+
+
+def _embedded(source: Path, root: Path) -> Path:
+    """A data folder with the pages of `source`. It keeps its vectors from run to run."""
+    data = DataFolder.create(root)
+    for link in data.page_files():
+        link.unlink()
+    for segment in DataFolder.open(source).page_files():
+        (data.repository / segment.name).symlink_to(segment)
+    run(FIRKIN, "index", "--data", root, "-s", "MEANING_ENABLED=True")
+    return root
+
+
+def _milliseconds(search: Search, queries: list[str]) -> list[float]:
+    times = []
+    for query in queries * 2:  # The first round warms the files.
+        started = time.perf_counter()
+        search(query)
+        times.append(1000 * (time.perf_counter() - started))
+    return times[len(queries) :]
