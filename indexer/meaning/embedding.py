@@ -38,7 +38,7 @@ def embed_pages(
     pages, firsts = np.unique(index.rows["checksum"][content], return_index=True)
     keys: list[int] = []
     counts, waiting, embedded = [], dict[int, str](), 0
-    reported = time.monotonic()
+    started = reported = time.monotonic()
     with ThreadPoolExecutor(workers) as pool:
         for done, document in enumerate(content[firsts].tolist(), 1):
             found = passages(index.name(document)[1], index.marked_text(document))
@@ -59,7 +59,10 @@ def embed_pages(
         _publish(home / LIVE, model, pages, by_page, files, workers, report)
     for path in home.glob("*.batch"):
         path.unlink()
-    report(f"Search by meaning is live: {len(keys):,} passages, {embedded:,} newly embedded.")
+    report(
+        f"Search by meaning is live: {len(keys):,} passages, {embedded:,} newly embedded "
+        f"in {time.monotonic() - started:.1f} s."
+    )
 
 
 def _usable_files(home: Path, model: Model) -> Iterator[ArrayFile]:

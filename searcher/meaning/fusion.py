@@ -21,6 +21,7 @@ from searcher.meaning.neighbours import Neighbours
 from searcher.meaning.wording import wording
 from searcher.query import parse
 from searcher.results import Hit
+from searcher.signals import SITE
 from searcher.snippets import LENGTH
 from searcher.terms import WEIGHT
 
@@ -64,7 +65,7 @@ class Meaning:
             document = int(result["document"])
             if self._index.rows["flags"][document] & NOSNIPPET:
                 continue
-            if nearness.lift[document] > result["signals"].sum():
+            if nearness.lift[document] > result["signals"].sum() - result["signals"][SITE]:
                 found = passages(hit.title, self._index.marked_text(document))
                 _, text, fragment = found[min(nearness.passage[document], len(found) - 1)]
                 if text:
@@ -84,7 +85,9 @@ class Meaning:
         if file.notes["model"] != name:
             return None  # The model was changed, and its vectors are still to come.
         model = _model(name, file.notes["checksum"])
-        return model, Neighbours(self._index, file, model.dimensions)
+        neighbours = Neighbours(self._index, file, model.dimensions)
+        neighbours.cosines(np.zeros(model.dimensions), None)  # so no query waits for the compiler
+        return model, neighbours
 
 
 @lru_cache(2)
