@@ -15,7 +15,7 @@ INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check -c const
 override URL := $(value URL)
 export URL
 
-.PHONY: run test lint benchmarks browser
+.PHONY: run test lint benchmarks browser redis
 
 run: .venv/has-firkin
 ifeq ($(URL),)
@@ -24,7 +24,7 @@ else
 	@set -f; exec $(BIN)/firkin up $$URL $(if $(PORT),--port $(PORT))
 endif
 
-test: .venv/has-test browser
+test: .venv/has-test browser redis
 	$(BIN)/python -m pytest $(ARGS)
 
 # The system's Chromium. Only root can install it; without it, the tests in a browser are skipped.
@@ -34,6 +34,14 @@ browser:
 		echo "Installing chromium for the tests." && apt-get update -qq && \
 		DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium >/dev/null; \
 	else echo "To test the pages in a browser too: sudo apt-get install chromium"; fi
+
+# The tests start a Redis server of their own. Without the program, those tests are skipped.
+redis:
+	@if command -v redis-server >/dev/null; then :; \
+	elif command -v apt-get >/dev/null && [ "$$(id -u)" = 0 ]; then \
+		echo "Installing redis-server for the tests." && apt-get update -qq && \
+		DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends redis-server >/dev/null; \
+	else echo "To test crawls on several machines too: sudo apt-get install redis-server"; fi
 
 lint: .venv/has-lint .venv/has-test
 	$(BIN)/ruff check .

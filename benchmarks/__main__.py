@@ -8,6 +8,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from benchmarks import (
+    cluster,
     crawling,
     indexing,
     judged,
@@ -28,6 +29,7 @@ BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         *(crawling.crawl, crawling.wget, crawling.searchable, crawling.completeness),
+        *(cluster.cluster, cluster.frontier),
         *(indexing.index, indexing.size),
         *(relevance.relevance, judged.collections, relevance.signals, relevance.unseen),
         *(relevance.agreement, spam.spam, typing_aids.spelling, sweep.sweep),

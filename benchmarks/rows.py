@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-_HIGHER_IS_BETTER = ("pages/s", "queries/s", "%", "nDCG@10", "AP", "RR@10", "MRR")
+_HIGHER_IS_BETTER = ("pages/s", "URLs/s", "queries/s", "%", "nDCG@10", "AP", "RR@10", "MRR")
 HEADING = f"{'work':<46} {'Firkin':>15}   {'peer':<30} {'lead':>7}  target"
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from crawler.frontier import Frontier, Row
-from crawler.politeness import Site
+from crawler.politeness import Site, Turn
 from crawler.rota import Rota
 from crawler.sites import Sites
 from pagestore.urls import origin
@@ -20,23 +20,21 @@ _ROBOTS_RETRY_SECONDS = 600.0
 
 
 class Backlog:
-    def __init__(
-        self, frontier: Frontier, sites: Sites, worker: str, prepared: Callable[[Site], None]
-    ) -> None:
+    def __init__(self, frontier: Frontier, sites: Sites, prepared: Callable[[Site], None]) -> None:
         """`prepared` is called when a site has got its rules or has been parked."""
         self.rota = Rota()
         self.closed = False  # no more sites are to be prepared
         self.gains: defaultdict[int, float] = defaultdict(float)  # of priority, by key
         self._frontier = frontier
         self._sites = sites
-        self._worker = worker
+        self._team = sites.team
         self._prepared = prepared
         self._unsaved: list[Row] = []
         # Each site in here is either in the rota or being prepared.
         self._leased: dict[Site, deque[Row]] = {}
 
     def __bool__(self) -> bool:
-        return bool(self._leased)
+        return bool(self._leased or (self._team.shared and self._unsaved))
 
     def add(self, rows: list[Row]) -> None:
         self._unsaved += rows
@@ -54,10 +52,14 @@ class Backlog:
 
     def wake(self, origins: Iterable[str]) -> None:
         """These origins may have waiting rows."""
-        for site in map(self._sites.__getitem__, origins):
+        for site in map(self._sites.__getitem__, filter(self._team.is_mine, origins)):
             if site not in self._leased and not (site.parked or self.closed):
                 self._leased[site] = deque()
                 self._enlist(site)
+
+    def drop_leases(self) -> None:
+        for rows in self._leased.values():
+            rows.clear()
 
     def _enlist(self, site: Site) -> None:
         if site.robots_expire < time.monotonic():
@@ -83,13 +85,20 @@ class Backlog:
             self._enlist(site)
 
     def take(self) -> tuple[Site, Row] | None:
-        """A leased row whose site is due now."""
+        """A leased row whose site is due now. The caller must make the site's Turn."""
         while site := self.rota.pop():
             if site.parked:
                 self._after_preparing(site, None)
             elif site.robots_expire < time.monotonic():
                 self._enlist(site)
-            elif rows := self._leased[site] or self._lease(site):
+            elif not (rows := self._leased[site] or self._lease(site)):
+                del self._leased[site]
+            elif not site.claim():
+                self.rota.add(site)
+            elif not rows:  # dropped during the claim
+                Turn(site).end()
+                self.rota.add(site)
+            else:
                 row = rows.popleft()
                 # Looking ahead, so that the crawl does not wait out a delay to find no work.
                 if rows or self._lease(site):
@@ -97,15 +106,14 @@ class Backlog:
                 else:
                     del self._leased[site]
                 return site, row
-            else:
-                del self._leased[site]
         return None
 
     def _lease(self, site: Site) -> deque[Row]:
         self.save()
         paced = site.delay or (site.server and site.server.gap)
         rows = self._leased[site]
-        rows += self._frontier.lease(
-            site.origin, _SLOW_LEASE if paced else _FAST_LEASE, self._worker
-        )
+        if self._team.is_mine(site.origin):
+            limit = _SLOW_LEASE if paced else _FAST_LEASE
+            rows += self._frontier.lease(site.origin, limit, self._team.name)
+            self._team.catch_up()
         return rows

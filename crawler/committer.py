@@ -63,6 +63,8 @@ class Committer:
     def note_robots(self, site: Site) -> None:
         assert site.server
         assert site.robots
+        if not site.robots_fetched:
+            return
         event = Event(f"{site.origin}/robots.txt", time.time(), Fate.ROBOTS)
         event.server, event.delay = site.server.name, site.delay
         self._events.append(event)

@@ -26,6 +26,12 @@ _SHAPING = (
 )
 
 
+def shaping(settings: BaseSettings) -> dict[str, object]:
+    """The settings that decide a page's item and which of its links are followed."""
+    values = ((name, settings[name]) for name in _SHAPING)
+    return {name: dict(v) if isinstance(v, BaseSettings) else v for name, v in values}
+
+
 def recipe_of(settings: BaseSettings, seeds: object) -> int:
     """A checksum of all but the page itself that decides its item and which links are followed.
 
@@ -33,8 +39,7 @@ def recipe_of(settings: BaseSettings, seeds: object) -> int:
     """
     if settings.getdict("FEEDS") or not settings.getbool("CONDITIONAL_REQUESTS"):
         return 0
-    values = [settings[name] for name in _SHAPING]
-    plain = [dict(value) if isinstance(value, BaseSettings) else value for value in values]
+    plain = list(shaping(settings).values())
     checksum = xxh3_64(repr((seeds, plain, sorted(READERS))).encode())
     with suppress(PackageNotFoundError):
         checksum.update(version("firkin").encode())

@@ -2,13 +2,18 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
+from scrapy import Spider
+from scrapy.settings import BaseSettings
+
 from crawler.frontier import Frontier, SqliteFrontier
+from crawler.team import Team
 from pagestore.crawllog import Event, LogWriter
-from pagestore.errors import FirkinError
+from pagestore.errors import DamagedError, FirkinError
 from pagestore.folder import DataFolder
 from pagestore.segment import Record, SegmentWriter, recover
 
@@ -18,26 +23,73 @@ def storage_errors(root: Path | str) -> Iterator[None]:
     try:
         yield
     except (OSError, sqlite3.Error) as error:
+        if getattr(error, "sqlite_errorname", "").startswith("SQLITE_CORRUPT"):
+            raise DamagedError(
+                f"The frontier in {root} is damaged. Run `firkin check --mend`."
+            ) from None
         cause = getattr(error, "strerror", None) or error
         raise FirkinError(
             f"Cannot write to {root}: {cause}. Put that right and run the same command: "
-            "the crawl goes on from where it stopped."
+            "what was stored is kept."
         ) from None
 
 
-class Ledger:
-    """Opening takes the folder's crawl lock and mends whatever a crash left."""
+def open_frontier(folder: DataFolder, settings: BaseSettings, to_crawl: bool = False) -> Frontier:
+    """Wherever it is now. Only a crawl moves it to Redis."""
+    moved = folder.shared_frontier.exists()
+    if not settings["REDIS_URL"] and moved:
+        raise FirkinError(
+            f"The frontier of {folder.root} is in Redis. Set REDIS_URL, or delete "
+            f"{folder.shared_frontier.name} there to go on without it: it holds no pages."
+        )
+    if not settings["REDIS_URL"] or not (moved or to_crawl):
+        return SqliteFrontier(folder.frontier)
+    if not all(map(find_spec, ("scrapy_redis", "msgpack"))):
+        raise FirkinError("REDIS_URL needs scrapy-redis: pip install 'firkin[cluster]'")
+    from crawler.cluster.opening import open_shared
 
-    def __init__(self, root: str) -> None:
+    return open_shared(folder, settings)
+
+
+class Ledger:
+    """Opening takes the folder's crawl lock and mends whatever a crash left.
+
+    With REDIS_URL, a `spider` shares the lock and the frontier with the other workers.
+    """
+
+    def __init__(
+        self, root: str, settings: BaseSettings | None = None, spider: Spider | None = None
+    ) -> None:
+        settings = settings or BaseSettings()
+        shared = bool(spider and settings["REDIS_URL"])
+        self.team = Team()
+        self._writers: Callable[[], set[str]] = set
         with storage_errors(root), ExitStack() as stack:
             self.folder = DataFolder.create(root)
-            stack.enter_context(self.folder.lock("crawl"))
-            recover(self.folder)
-            self.frontier: Frontier = SqliteFrontier(self.folder.frontier)
+            stack.enter_context(self.folder.lock("crawl", shared))
+            self.frontier = open_frontier(self.folder, settings, shared)
             stack.callback(self.frontier.close)
-            self._log = stack.enter_context(closing(LogWriter(self.folder)))
+            if spider and shared:
+                self._join(spider, stack)
+            if not self.team.met_others:
+                self.recover()
+            self._log = stack.enter_context(closing(LogWriter(self.folder, self.team.run)))
             self._segments = stack.enter_context(closing(SegmentWriter(self.folder)))
+            if shared:
+                self._segments.owner = lambda: self.team.name
             self._stack = stack.pop_all()
+
+    def _join(self, spider: Spider, stack: ExitStack) -> None:
+        from crawler.cluster.frontier import RedisFrontier
+        from crawler.cluster.team import RedisTeam
+
+        assert isinstance(self.frontier, RedisFrontier)
+        self.team = team = RedisTeam(self.frontier, spider)
+        self._writers = team.live_workers
+        stack.callback(team.leave)
+
+    def recover(self) -> None:
+        recover(self.folder, self._writers)
 
     async def write(self, records: Sequence[Record], events: Sequence[Event]) -> None:
         """Compress and sync off the event loop. The records' leases may be settled afterwards."""

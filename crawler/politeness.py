@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
 from math import inf
+from typing import Protocol
 
 from scrapy.http import Headers
 
@@ -18,6 +19,16 @@ from crawler.robots import Robots
 _FIRST_BACKOFF = 0.25
 _MAX_LATENCY_GAP = 30.0
 _OVERLOADED = (429, 503)
+
+
+class Gate(Protocol):
+    """Holds a server's budget for all the processes of a crawl."""
+
+    def enter(self, site: "Site") -> bool:
+        """Take a turn, or else put off the site and its server until one may be free."""
+
+    def report(self, site: "Site") -> None:
+        """Tell the others how the site and its server now stand."""
 
 
 @dataclass(slots=True, eq=False)
@@ -32,6 +43,7 @@ class Server:
     active: int = 0
     awaiting: bool = False  # an answer from which the next gap will be counted
     freed: asyncio.Event = field(default_factory=asyncio.Event)
+    gate: Gate | None = None
 
     @property
     def busy(self) -> bool:
@@ -51,7 +63,20 @@ class Site:
     failures: int = 0  # in a row
     failed_at: float = 0
     parked: str = ""  # why the site is left for the next crawl
+    robots_fetched: bool = False  # by this process
     retry: bool = False  # or until its robots.txt can be read, if the crawl lasts
+
+    @property
+    def paced(self) -> bool:
+        return bool(self.delay or (self.server and (self.server.gap or not self.server.own)))
+
+    @property
+    def gate(self) -> Gate | None:
+        return self.server.gate if self.server and self.server.gate and self.paced else None
+
+    def claim(self) -> bool:
+        """Whether a site that is due here is due for other processes too. If so, make a Turn."""
+        return (gate := self.gate) is None or gate.enter(self)
 
     def due_at(self) -> float:
         server = self.server
@@ -59,7 +84,7 @@ class Site:
 
 
 class Turn:
-    """One request's hold on its server. Make one only when the site is due."""
+    """One request's hold on its server. Make one only when the site is due and claimed."""
 
     def __init__(self, site: Site) -> None:
         assert site.server
@@ -68,6 +93,7 @@ class Turn:
         self.sent = False
         self.latency: float | None = None
         self._gated = bool(self.server.gap or site.delay)
+        self._shared = site.gate
         self.server.active += 1
         self.server.awaiting |= self._gated
 
@@ -75,12 +101,16 @@ class Turn:
         self._count_gap(failed=status in _OVERLOADED)
         if status >= 300 and (wait := retry_after(headers)):
             self.site.due = max(self.site.due, time.monotonic() + wait)
+        if self._shared:
+            self._shared.report(self.site)
 
     def end(self) -> None:
         if self.sent and self.latency is None:
             self._count_gap(failed=True)
         self._open_gate()
         self.server.active -= 1
+        if self._shared:
+            self._shared.report(self.site)
 
     def _count_gap(self, failed: bool) -> None:
         site, server, now = self.site, self.server, time.monotonic()
@@ -105,7 +135,7 @@ class Turn:
 
 async def wait_for_turn(site: Site) -> Turn:
     assert site.server
-    while (wait := site.due_at() - time.monotonic()) > 0:
+    while (wait := site.due_at() - time.monotonic()) > 0 or not site.claim():
         site.server.freed.clear()
         with suppress(TimeoutError):
             await asyncio.wait_for(site.server.freed.wait(), None if wait == inf else wait + 0.001)

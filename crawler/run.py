@@ -84,7 +84,8 @@ def _conclude(crawler: Crawler, summary: CrawlSummary) -> CrawlSummary:
     spider = crawler.spider
     failures = spider.seed_failures(summary.parked) if isinstance(spider, RowSpider) else []
     summary.notes += spider.notes() if isinstance(spider, RowSpider) else []
-    nothing = not (summary.pages or summary.resumed or summary.interrupted or summary.held)
+    in_part = summary.resumed or summary.interrupted or summary.shared
+    nothing = not (summary.pages or summary.held or in_part)
     if crawler.settings.getbool("PROGRESS") and not nothing:
         print(*summary.lines(), sep="\n", file=sys.stderr)
     elif warnings := summary.warnings():

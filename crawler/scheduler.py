@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -21,13 +22,16 @@ from crawler.frontier.requests import RequestRows
 from crawler.ledger import Ledger, storage_errors
 from crawler.politeness import Site, Turn
 from crawler.readers import ReadOptions
+from crawler.seeds import pushed_url
 from crawler.spiders import RowSpider
 from crawler.visit import Visit, current_visit
 from pagestore.crawllog import Fate
 from pagestore.errors import FirkinError
+from pagestore.urls import url_key
 
-_WORKER = "0"
-_COMMIT_SECONDS = 0.1
+logger = logging.getLogger(__name__)
+
+_COMMIT_SECONDS = _BEAT_SECONDS = 0.1
 # Fetching pauses when this many visits, or bytes of their bodies, are not yet settled.
 _MAX_VISITS, _MAX_BYTES = 256, 12 << 20
 # More may wait for a reader, so that one large document holds up no other page.
@@ -52,11 +56,13 @@ class FrontierScheduler(BaseScheduler):
         self._seen: set[int] = set()
         self._timer: asyncio.TimerHandle | None = None
         self._commit_now = asyncio.Event()
-        self._closing = False
+        self._closing = self._idle = False
         self.visits = downloader.visits
-        self.ledger = Ledger(settings["DATA_DIR"])
+        self.ledger = Ledger(settings["DATA_DIR"], settings, crawler.spider)
         self.frontier = self.ledger.frontier
-        self.backlog = Backlog(self.frontier, downloader.sites, _WORKER, self._site_prepared)
+        self._team = downloader.sites.team = self.ledger.team
+        self._team.on_seeds, self._team.on_lapse = self._take_seeds, self._lapsed
+        self.backlog = Backlog(self.frontier, downloader.sites, self._site_prepared)
         self.committer = Committer(settings, self.ledger, self.backlog, downloader, self._spider)
         self.summary = self.committer.summary
         downloader.sites.saved_pace = self._saved_pace
@@ -82,7 +88,32 @@ class FrontierScheduler(BaseScheduler):
             spider = cast(Spider, self._crawler.spider)
             self.summary.resumed = self.frontier.begin(json.dumps({"spider": spider.name}))
             self.frontier.forget_versions()
-        self.frontier.release(_WORKER)
+        self.frontier.release(self._team.name)
+
+    def _take_seeds(self, pushed: list[tuple[int, bytes]]) -> None:
+        """Every worker gets every entry, so each must come to the same row."""
+        urls = []
+        for number, entry in pushed:
+            try:
+                urls.append((number, entry, pushed_url(entry)))
+            except FirkinError as error:
+                logger.warning("Left out an entry of the start-URL list: %s", error)
+        if self._spider:
+            self._spider.take_seeds([url for *_, url in urls])
+            return
+        make = getattr(self._crawler.spider, "make_request_from_data", None)
+        for number, entry, url in urls:
+            made = make(entry) if make else Request(url)
+            for part, request in enumerate([made] if isinstance(made, Request) else made or ()):
+                self.name_seed(request.url)
+                if row := self._requests.row(url_key(f"pushed {number} {part}"), request, ""):
+                    self.backlog.add([row])
+
+    def _lapsed(self) -> None:
+        self._seen.clear()
+        self.backlog.drop_leases()
+        if self._spider:
+            self._spider.forget_links()
 
     def _saved_pace(self, site: str) -> Pace:
         delay, due = self.frontier.pace(site)
@@ -92,6 +123,20 @@ class FrontierScheduler(BaseScheduler):
     def open(self, spider: Spider) -> None:
         self._committing = asyncio.create_task(self._keep_committing())
         self._downloader.workers.start()
+        self._beating = asyncio.create_task(self._keep_beating()) if self._team.shared else None
+
+    async def _keep_beating(self) -> None:
+        try:
+            while True:
+                self.backlog.save()
+                self._idle = False
+                if not self._slot.closing:
+                    self._crawler.engine.spider_is_idle()  # sets `_idle`, if all else is quiet
+                self.backlog.wake(self._team.beat(self._idle))
+                self._wake_engine()
+                await asyncio.sleep(_BEAT_SECONDS)
+        except Exception as error:
+            self._fail(error)
 
     def resume(self) -> None:
         """Take up the waiting rows, once the owner's seeds have been named to the guard."""
@@ -107,7 +152,8 @@ class FrontierScheduler(BaseScheduler):
         unsettled = bool(self.committer.unsettled)
         if unsettled:
             self._commit_now.set()
-        return unsettled or bool(self.backlog)
+        self._idle = not (unsettled or self.backlog or (self._spider and self._spider.awaits_seeds))
+        return not (self._idle and self._team.over)
 
     def __len__(self) -> int:
         return len(self.frontier)
@@ -120,9 +166,11 @@ class FrontierScheduler(BaseScheduler):
             self._seen.clear()
         self._seen.add(key)
         visit = current_visit.get()
-        if row := self._requests.row(key, request, visit.row.url if visit else ""):
-            self.backlog.add([row])
-        return row is not None
+        with self._guarded():
+            if row := self._requests.row(key, request, visit.row.url if visit else ""):
+                self.backlog.add([row])
+                return True
+        return False
 
     def next_request(self) -> Request | None:
         # A download inherits this context, which may be that of the page that woke the engine.
@@ -136,6 +184,8 @@ class FrontierScheduler(BaseScheduler):
                 if request := self._request_for(row):
                     self.visits[request] = Visit(row, Turn(site), self._options)
                     return request
+                if site.gate:
+                    Turn(site).end()
                 self.committer.pass_over(row)
         self._commit_now.set()
         return None
@@ -167,6 +217,7 @@ class FrontierScheduler(BaseScheduler):
             elif site.robots:
                 self.summary.parked.pop(site.origin, None)
                 self.committer.note_robots(site)
+                self._team.site_ready(site)
                 if self._spider:
                     self._spider.site_ready(site)
         if site.server and not site.server.own and site.server.gap > site.delay:
@@ -229,23 +280,32 @@ class FrontierScheduler(BaseScheduler):
     def close(self, reason: str) -> Deferred[None]:
         return Deferred.fromFuture(asyncio.create_task(self._close(reason)))
 
+    async def _conclude(self, finished: bool) -> None:
+        self.frontier.release(self._team.name, stored=False)
+        last, finished = self._team.retire(finished)
+        if last:
+            await self.committer.conclude(finished)
+            self.ledger.recover()
+            if finished:
+                self.frontier.finish()
+
     async def _close(self, reason: str) -> None:
         self._closing = self.backlog.closed = True
         self._commit_now.set()
         if self._timer:
             self._timer.cancel()
+        if self._beating:
+            self._beating.cancel()
         summary = self.summary
+        summary.shared = self._team.met_others
         try:
             await self._committing
             await self._downloader.workers.stop()
             with storage_errors(summary.folder):
                 self.backlog.save()
                 if summary.error is None:
-                    await self.committer.conclude(finished=reason == "finished")
-                    self.frontier.release(_WORKER, stored=False)
+                    await self._conclude(reason == "finished")
                 summary.end(reason, len(self.frontier))
-                if reason == "finished" and summary.error is None:
-                    self.frontier.finish()
         except FirkinError as error:
             summary.error = summary.error or error
         try:

@@ -26,10 +26,27 @@ class Seed(msgspec.Struct, omit_defaults=True):
     submitted: bool = False  # through the server, so it gets no credentials and no private address
 
 
+class _Pushed(msgspec.Struct):
+    url: str
+
+
 def seed_urls(lines: Iterable[str]) -> list[str]:
     """Absolute URLs from what a user typed or listed. They may still hold credentials."""
     texts = (line.strip("\ufeff \t\r\n") for line in lines)
     return [_absolute(text) for text in texts if text and not text.startswith("#")]
+
+
+def pushed_url(entry: bytes) -> str:
+    """An entry of scrapy-redis's start-URL list: a URL, or JSON with a `url`."""
+    try:
+        text = entry.decode().strip()
+        if text.startswith("{"):
+            text = msgspec.json.decode(text, type=_Pushed).url
+    except (UnicodeError, msgspec.DecodeError):
+        text = ""
+    if not (urls := seed_urls([text])):
+        raise FirkinError('Push a URL, or JSON such as {"url": "https://example.org/"}.')
+    return urls[0]
 
 
 def read_seeds(path: str) -> list[str]:

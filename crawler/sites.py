@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from scrapy import Request
 from scrapy.http import Response
@@ -16,6 +17,7 @@ from crawler.frontier import Pace
 from crawler.http import redirect_target
 from crawler.politeness import Server, Site
 from crawler.robots import MAX_BYTES, Robots, product_token
+from crawler.team import Rules, Team
 from pagestore.urls import hostname
 
 _ROBOTS_LIFE = 23 * 3600.0
@@ -36,6 +38,7 @@ class Sites:
             to_unicode(settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or "")
         )
         self.saved_pace: Callable[[str], Pace] = lambda origin: Pace()
+        self.team = Team()
         self.repaced: set[Site] = set()  # since the paces were last saved
         self.servers: dict[str, Server] = {}
         self._own = Networks("OWN_SERVERS", settings.getlist("OWN_SERVERS"))
@@ -87,6 +90,7 @@ class Sites:
             limit = number("CONCURRENT_REQUESTS_PER_DOMAIN" if own else "SERVER_CONCURRENCY")
             # The last run may have asked it a moment ago.
             self.servers[name] = Server(name, gap, int(limit), own, due=time.monotonic() + gap)
+            self.servers[name].gate = self.team.gate
         site.server = self.servers[name]
 
     def prepare(self, site: Site) -> asyncio.Task[None]:
@@ -100,14 +104,17 @@ class Sites:
         try:
             async with self._room:
                 await self.locate(site)
-                obey = self._settings.getbool("ROBOTSTXT_OBEY")
-                site.robots = Robots(await self._robots_text(site) if obey else b"", self.agent)
+                rules = Rules(b"", _ROBOTS_LIFE, True)
+                if self._settings.getbool("ROBOTSTXT_OBEY"):
+                    fetch = partial(self._robots_text, site)
+                    rules = await self.team.rules(site, fetch, _ROBOTS_LIFE)
+                site.robots = Robots(rules.text, self.agent)
         except Exception as error:
             site.robots = None
             site.retry = not site.parked and (isinstance(error, Unavailable) or is_transient(error))
             site.parked = site.parked or describe(error)
             return
-        site.robots_expire = time.monotonic() + _ROBOTS_LIFE
+        site.robots_expire, site.robots_fetched = time.monotonic() + rules.life, rules.fetched
         if (delay := site.robots.delay) > self._max_delay:
             site.parked = f"its robots.txt asks for {delay:g} s a page, more than MAX_CRAWL_DELAY"
         else:

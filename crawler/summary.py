@@ -39,6 +39,7 @@ class CrawlSummary:
     first_failure: Event | None = None
     notes: list[str] = field(default_factory=list)
     resumed: bool = False
+    shared: bool = False  # other workers took part, and their pages are not counted here
     gentle: bool = False  # SERVER_DELAY set the pace of some site
     reason: str = ""  # Scrapy's finish reason
     waiting: int = 0
@@ -82,11 +83,14 @@ class CrawlSummary:
         counts = ", ".join(
             f"{n:,} {say}" for fate, say in _LABELS.items() if (n := self.fates[fate])
         )
+        resumed = self.resumed and not self.shared
         lines = [
-            f"{'Resumed and crawled' if self.resumed else 'Crawled'} {self.pages:,} "
+            f"{'Resumed and crawled' if resumed else 'Crawled'} {self.pages:,} "
             f"page{'s' * (self.pages != 1)} in {self.seconds:.1f} s into {self.folder}"
             + (f": {counts}." if counts else ".")
         ]
+        if self.shared:
+            lines.append("That is this worker's share. `firkin report` covers all of them.")
         parked = list(self.parked.items())
         lines += [f"Left {site} for the next crawl: {why}." for site, why in parked[:_PARKED_SHOWN]]
         if len(parked) > _PARKED_SHOWN:

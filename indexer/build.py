@@ -61,6 +61,7 @@ def build_index(
     report: Callable[[str], None] = lambda step: None,
     executor: Executor | None = None,
     held_out: Iterable[str] = (),
+    executor_size: int = 0,
 ) -> BuildSummary:
     """Links whose texts are `held_out` are left out, so that those can serve as test queries."""
     options = options or IndexOptions()
@@ -79,7 +80,7 @@ def build_index(
         workers = options.index_workers or core_count()
         pool = executor or local_workers(workers)
         try:
-            built = _Build(folder, options, report, pool, workers, held_keys).run()
+            built = _Build(folder, options, report, pool, executor_size or workers, held_keys).run()
         except BrokenExecutor:
             raise FirkinError(
                 "An indexing process died, perhaps for lack of memory. The last index still "
@@ -183,6 +184,8 @@ class _Build:
         words = write_barrels(index, barrels)
         _finish(self._tasks)
         shutil.rmtree(work)
+        for path in index.glob("*.partial"):  # of a task whose worker was killed
+            path.unlink()
         return count, words, len(graph.sources)
 
     def _map_segments(self) -> list[Path]:

@@ -50,9 +50,10 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 class LogWriter:
-    def __init__(self, folder: DataFolder) -> None:
+    def __init__(self, folder: DataFolder, run: str = "") -> None:
+        """Workers that share a crawl each write a file, and give the same `run`."""
         folder.log.mkdir(mode=0o700, exist_ok=True)
-        self._file = create_private(folder.log / f"{new_name()}.jsonl")
+        self._file = create_private(folder.log / f"{new_name()}{run and '.'}{run}.jsonl")
         self._encode = msgspec.json.Encoder().encode_lines
 
     def append(self, events: Sequence[Event]) -> None:
@@ -65,6 +66,14 @@ class LogWriter:
 def runs(folder: DataFolder) -> list[Path]:
     """The log's files, oldest first."""
     return sorted(folder.log.glob("*.jsonl"))
+
+
+def whole_runs(folder: DataFolder) -> list[list[Path]]:
+    """The same, with the files of workers that crawled together in one group."""
+    groups: dict[str, list[Path]] = {}
+    for path in runs(folder):
+        groups.setdefault(path.stem.rpartition(".")[2], []).append(path)
+    return list(groups.values())
 
 
 def read_run(path: Path, url: str | None = None) -> Iterator[Event]:

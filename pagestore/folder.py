@@ -69,6 +69,11 @@ class DataFolder:
         return self.root / "frontier.sqlite"
 
     @property
+    def shared_frontier(self) -> Path:
+        """Present once the frontier is in Redis, which holds the same name for the folder."""
+        return self.root / "frontier.redis"
+
+    @property
     def ranks(self) -> Path:
         return self.root / "ranks"
 
@@ -76,11 +81,15 @@ class DataFolder:
         return sorted(self.repository.glob("*.pages"))
 
     @contextmanager
-    def lock(self, job: str) -> Iterator[None]:
-        """Be the only process that does `job` here. The lock ends with the process."""
-        with (self.root / f"{job}.lock").open("w") as file:
+    def lock(self, job: str, shared: bool = False, wait: bool = False) -> Iterator[None]:
+        """Be the only process that does `job` here, or one of those that have it `shared`.
+
+        The lock ends with the process.
+        """
+        kind = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
+        with (self.root / f"{job}.lock").open("w+") as file:  # NFS checks the mode against the kind
             try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(file, kind if wait else kind | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise FirkinError(
                     f"Another {job} is running in {self.root}. "
@@ -105,9 +114,13 @@ def sync(path: Path) -> None:
 def replace_file(path: Path, content: bytes) -> None:
     """Write a small file so that a crash leaves either the old content or the new."""
     descriptor, name = mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    with os.fdopen(descriptor, "wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(descriptor)
-    Path(name).replace(path)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        Path(name).replace(path)
+    except BaseException:
+        Path(name).unlink(missing_ok=True)
+        raise
     sync(path.parent)

@@ -9,12 +9,13 @@ import fcntl
 import os
 import secrets
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
 
+from pagestore.errors import DamagedError
 from pagestore.folder import DataFolder, sync
 from pagestore.page import Page
 from pagestore.pagefile import HEADER, SEAL, SEGMENT_BYTES, encode_page, open_mark, scan_pages
@@ -23,9 +24,9 @@ from pagestore.warc import Capture, page_record, warcinfo, whole_length
 Record = tuple[Page, Capture]
 
 
-def new_name() -> str:
+def new_name(owner: str = "") -> str:
     """A file name that sorts by time and that no other writer picks."""
-    return f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{secrets.token_hex(4)}"
+    return f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{owner or secrets.token_hex(4)}"
 
 
 def warc_path(pages: Path) -> Path:
@@ -44,10 +45,11 @@ def write_all(file: BinaryIO, content: bytes) -> None:
 
 
 class _Segment:
-    def __init__(self, repository: Path) -> None:
+    def __init__(self, repository: Path, owner: str) -> None:
+        self._owner = owner
         with ExitStack() as files:
             while True:  # `recover` may take a mark in the instant before it is locked
-                path = repository / f"{new_name()}.pages"
+                path = repository / f"{new_name(owner)}.pages"
                 self._mark = open_mark(path)
                 fcntl.flock(files.enter_context(create_private(self._mark)), fcntl.LOCK_EX)
                 if self._mark.exists():
@@ -61,6 +63,10 @@ class _Segment:
         self._frames = [HEADER]
         self._warc_size = len(self._records[0])
         self.size = len(HEADER)
+
+    def is_forfeit(self, owner: str) -> bool:
+        """Whether its worker has been given up for dead, so that another may mend it."""
+        return bool(owner) and not (owner == self._owner and self._mark.exists())
 
     def add(self, page: Page, record: bytes) -> None:
         page.warc_offset, page.warc_length = self._warc_size, len(record)
@@ -89,6 +95,7 @@ class SegmentWriter:
     """Writes new segments. A failed write abandons its segment to `recover`."""
 
     def __init__(self, folder: DataFolder, segment_bytes: int = SEGMENT_BYTES) -> None:
+        self.owner: Callable[[], str] = str  # the name of this worker, in a shared crawl
         self._repository = folder.repository
         self._segment_bytes = segment_bytes
         self._segment: _Segment | None = None
@@ -99,12 +106,15 @@ class SegmentWriter:
 
     def append_archived(self, records: Iterable[tuple[Page, bytes]]) -> None:
         """The same, for pages that have their WARC records already."""
+        if self._segment and self._segment.is_forfeit(self.owner()):
+            self._abandon()
         try:
             for page, record in records:
-                self._segment = self._segment or _Segment(self._repository)
+                self._segment = self._segment or _Segment(self._repository, self.owner())
                 self._segment.add(page, record)
                 if self._segment.size >= self._segment_bytes:
-                    self.close()
+                    self._segment.seal()
+                    self._abandon()
             if self._segment:
                 self._segment.flush()
         except BaseException:
@@ -113,7 +123,7 @@ class SegmentWriter:
 
     def close(self) -> None:
         try:
-            if self._segment:
+            if self._segment and not self._segment.is_forfeit(self.owner()):
                 self._segment.seal()
         finally:
             self._abandon()
@@ -135,15 +145,15 @@ def _finish_dropping(mark: Path) -> None:
     mark.unlink(missing_ok=True)
 
 
+def is_lost(path: Path) -> bool:
+    """Whether a pages file is missing from beside its WARC file."""
+    # In the order in which they go, so that a compaction may be running.
+    return not (path.exists() or path.with_suffix(".dropped").exists()) and warc_path(path).exists()
+
+
 def lost_page_files(folder: DataFolder) -> list[Path]:
-    """Those that are missing from beside their WARC files."""
-    lost = []
-    for warc in sorted(folder.repository.glob("[!.]*.warc.gz")):
-        path = warc.with_suffix("").with_suffix(".pages")
-        # In the order in which they go, so that a compaction may be running.
-        if not (path.exists() or path.with_suffix(".dropped").exists()) and warc.exists():
-            lost.append(path)
-    return lost
+    archives = sorted(folder.repository.glob("[!.]*.warc.gz"))
+    return list(filter(is_lost, (warc.with_suffix("").with_suffix(".pages") for warc in archives)))
 
 
 def all_page_files(folder: DataFolder) -> list[Path]:
@@ -153,11 +163,16 @@ def all_page_files(folder: DataFolder) -> list[Path]:
     return folder.page_files()
 
 
-def recover(folder: DataFolder) -> None:
-    """Cut the torn tail off each segment whose writer died, and seal it."""
+def recover(folder: DataFolder, live_workers: Callable[[], set[str]] = set) -> None:
+    """Cut the torn tail off each segment whose writer died, and seal it.
+
+    Those of `live_workers` are spared even where locks do not reach from machine to machine.
+    """
     for mark in folder.repository.glob("*.dropped"):
         _finish_dropping(mark)
-    for mark in sorted(folder.repository.glob("*.open")):
+    marks = sorted(folder.repository.glob("*.open"))
+    spared = live_workers()  # asked second, since a worker joins before it writes
+    for mark in (mark for mark in marks if mark.stem.rpartition("-")[2] not in spared):
         with suppress(BlockingIOError, FileNotFoundError), mark.open("r+b") as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             if (path := mark.with_suffix(".pages")).exists():

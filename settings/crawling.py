@@ -26,6 +26,11 @@ CONFIRM_REMOVALS = False  # let most of a site vanish at once
 
 WORKERS: Annotated[int, Meta(ge=1, le=64)] = 1  # processes
 
+# Several machines. docs/cluster.md explains these.
+REDIS_URL = ""  # such as redis://:PASSWORD@HOST:6379/0
+REDIS_START_URLS_KEY = "%(name)s:start_urls"
+WORKER_TIMEOUT: Annotated[float, Meta(ge=1, le=3600)] = 15.0  # of silence, to count as dead
+
 # Politeness. A server is an IP address.
 ROBOTSTXT_OBEY = True
 SERVER_DELAY: Annotated[float, Meta(ge=0)] = 0.25

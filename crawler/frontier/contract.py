@@ -8,6 +8,8 @@ from msgspec import Struct
 
 # Row.version when the repository may hold any version of the page, or none.
 UNKNOWN_VERSION = -1
+# The priority that a row loses with each failed attempt.
+RETRY_PENALTY = 1000
 
 
 class Role(IntEnum):

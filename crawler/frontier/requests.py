@@ -9,6 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.utils.request import request_from_dict
 
 from crawler.frontier.contract import Role, Row
+from pagestore.errors import FirkinError
 from pagestore.text import one_line
 from pagestore.urls import normalise
 
@@ -57,6 +58,11 @@ class RequestRows:
             cause = "JSON would change its meta or cb_kwargs"
         except (TypeError, ValueError) as error:
             cause = str(error)
+        if self._crawler.settings["REDIS_URL"]:
+            raise FirkinError(
+                f"A request cannot be shared through Redis: {cause}. "
+                "Use spider methods as callbacks, and JSON values in meta and cb_kwargs."
+            )
         if not self._warned:
             self._warned = True
             logger.warning(

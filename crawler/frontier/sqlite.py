@@ -15,6 +15,7 @@ from typing import Any
 import msgspec
 
 from crawler.frontier.contract import (
+    RETRY_PENALTY,
     UNKNOWN_VERSION,
     Census,
     Held,
@@ -32,7 +33,6 @@ _FORMAT = 2
 _WAITING, _LEASED, _DONE = range(3)
 # Keys are unsigned and SQLite's integers are not.
 _SHIFT = 1 << 63
-_RETRY_PENALTY = 1000
 
 _SCHEMA = f"""
 BEGIN;
@@ -268,7 +268,7 @@ class SqliteFrontier:
             db.executemany("DELETE FROM held WHERE key = ?", [(key,) for _, key in done])
             db.executemany(
                 f"UPDATE url SET state = {_WAITING}, attempts = attempts + 1, "
-                f"priority = priority - {_RETRY_PENALTY} WHERE key = ?",
+                f"priority = priority - {RETRY_PENALTY} WHERE key = ?",
                 [(outcome.key - _SHIFT,) for outcome in outcomes if outcome.again],
             )
 
@@ -328,6 +328,11 @@ class SqliteFrontier:
     def notes(self, prefix: str) -> list[str]:
         query = "SELECT text FROM note WHERE instr(name, ?) = 1 ORDER BY name"
         return [text for (text,) in self._db.execute(query, (prefix,))]
+
+    def lasting_notes(self) -> list[tuple[str, str]]:
+        """With their names, and without those that describe the round."""
+        query = "SELECT name, text FROM note WHERE name NOT IN ('round', 'began', 'plan')"
+        return self._db.execute(query).fetchall()
 
     def _note(self, name: str) -> str | None:
         found = self._db.execute("SELECT text FROM note WHERE name = ?", (name,)).fetchone()

@@ -16,6 +16,7 @@ class RowSpider(Spider):
     """A spider that gives the frontier plain rows, and makes a Request only when one is due."""
 
     recipe = 0  # crawler.freshness.recipe_of this crawl, if its requests are conditional
+    awaits_seeds = False  # it has none yet, so its crawl must not end
     log_fate: Callable[[str, Fate, str], None]  # set before `begin`
 
     def begin(self, ledger: Ledger, backlog: Backlog, downloader: PoliteDownloader) -> bool:
@@ -25,6 +26,12 @@ class RowSpider(Spider):
     def request_for(self, row: Row) -> Request | None:
         """None passes the row over."""
         raise NotImplementedError
+
+    def take_seeds(self, pushed: list[str]) -> None:
+        """URLs have been pushed to the start-URL list, or another worker has moved a seed."""
+
+    def forget_links(self) -> None:
+        """The frontier may have lost the latest rows, so none may be skipped as a repeat."""
 
     def denies(self, url: str) -> bool:
         """Whether a page that was passed over must also leave the results."""

@@ -1,5 +1,6 @@
 """The spider that crawls from seeds, within their scope."""
 
+import logging
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from typing import Any, Self
@@ -31,11 +32,15 @@ from pagestore.folder import DataFolder
 from pagestore.ranks import Ranks
 from pagestore.urls import hostname, normalise, origin
 
+logger = logging.getLogger(__name__)
+
 # Rows have their own scope, depth, retries and redirects, so these would only cost time.
 _NOT_NEEDED = {
     "DOWNLOADER_MIDDLEWARES_BASE": ("Offsite", "Retry", "MetaRefresh", "Redirect"),
     "SPIDER_MIDDLEWARES_BASE": ("HttpError", "Referer", "UrlLength", "Depth", "StickyMetaParams"),
 }
+# Besides those that shape pages, the settings on which a crawl's workers must agree.
+_COMMON = ("ROBOTSTXT_OBEY", "SERVER_DELAY", "SERVER_CONCURRENCY", "OWN_SERVERS", "DOWNLOAD_DELAY")
 _PAGE_META = {"verbatim_url": True, "readable_only": True}
 _SITEMAP_META = {"verbatim_url": True, "download_maxsize": sitemaps.MAX_BYTES}
 
@@ -77,12 +82,13 @@ class SiteSpider(RowSpider):
             raise FirkinError(f"SCOPE must be one of: {', '.join(SCOPES)}.")
         if path := crawler.settings["SEEDS_FILE"]:
             spider._typed += read_seeds(path)
-        if not spider._typed:
+        if not (spider._typed or crawler.settings["REDIS_URL"]):
             DataFolder.open(crawler.settings["DATA_DIR"])
         return spider
 
     def begin(self, ledger: Ledger, backlog: Backlog, downloader: PoliteDownloader) -> bool:
         self._frontier = frontier = ledger.frontier
+        self._team, self._downloader = ledger.team, downloader
         self._sitemap_urls = seed_urls(self.settings.getlist("SITEMAP_URLS"))
         self._scope = Scope(self.settings)
         self._folder, self._backlog = ledger.folder, backlog
@@ -108,9 +114,12 @@ class SiteSpider(RowSpider):
         submitted = sorted(seed.url for seed in self._seeds if seed.submitted)
         plan = Plan(seeds, self.settings.getbool("FAST"), submitted)
         resumed = frontier.begin(msgspec.json.encode(plan).decode(), plan.fast)
+        logins = sorted(seed.url for seed in self._seeds if seed.login)
+        terms = {name: self.settings[name] for name in _COMMON} | {"credentials": logins}
+        self._team.agree(terms | freshness.shaping(self.settings))
+        self.awaits_seeds = not self._seeds
         record_rules(frontier, self.settings)
-        sites = list(filter(self._scope.has_site, frontier.origins(waiting=False)))
-        frontier.revisit(sites, self._discovery.priority)
+        self._revisit()
         self._host_limit = self.settings.getint("MAX_PAGES_PER_HOST")
         for site, census in frontier.census().items() if self._host_limit else ():
             # A fast round leaves most stored pages alone, and they count all the same.
@@ -118,23 +127,31 @@ class SiteSpider(RowSpider):
         self._fast = plan.fast
         return resumed
 
+    def _revisit(self) -> None:
+        sites = list(filter(self._scope.has_site, self._frontier.origins(waiting=False)))
+        self._frontier.revisit(sites, self._discovery.priority)
+
     def _choose_seeds(self) -> list[Seed]:
         """Those typed, or else the unfinished crawl's, or else all that are remembered.
 
         Submitted sites join them, but a new one waits rather than restart an unfinished crawl.
         """
         known = remembered(self._frontier)
-        plan = msgspec.json.decode(self._frontier.unfinished_plan() or "{}", type=Plan)
+        running = self._frontier.unfinished_plan()
+        plan = msgspec.json.decode(running or "{}", type=Plan)
         planned = dict(plan.seeds)
         unfinished = [url for url in planned if url not in plan.submitted]
         typed = [url for url in map(normalise, self._typed) if url]
         own = typed or unfinished or [url for url, seed in known.items() if not seed.submitted]
+        # A shared crawl may have begun with no seeds but those pushed to it.
+        joining = self._team.shared and running is not None and not typed
+        own = unfinished if joining else own
         submitted = plan.submitted
-        if not planned or set(own) != set(unfinished):
+        if not (planned or joining) or set(own) != set(unfinished):
             queued = [e.url for e in self._inbox if e.kind == "site" and e.url not in known]
             submitted = [*submitted, *queued, *(url for url in known if known[url].submitted)]
         seeds = [known.get(url) or Seed(url) for url in dict.fromkeys([*own, *submitted])]
-        if not seeds:
+        if not (seeds or self._team.shared):
             raise FirkinError("There is nothing to crawl yet. Name a URL: `firkin crawl URL`.")
         named = set(own)
         for seed in seeds:
@@ -160,6 +177,39 @@ class SiteSpider(RowSpider):
             elif entry.kind == "site" and entry.url in self._seed_at:
                 inbox.dequeue(self._folder, entry)
 
+    def take_seeds(self, pushed: list[str]) -> None:
+        known = remembered(self._frontier)
+        for text in pushed:
+            self._downloader.name_seed(text)
+            if (url := normalise(text)) and url not in self._seed_at:
+                seed = self._seed_at[url] = known.get(url) or Seed(url)
+                seed.scope, seed.submitted = self.settings["SCOPE"] or seed.scope, False
+                seed.login = bool(self._downloader.credentials.headers(origin(url)))
+                self._seed_at[seed.moved] = seed
+                self._seeds.append(seed)
+                self._scope.add(seed)
+        for seed in self._seeds:
+            if (moved := known.get(seed.url, seed).moved) not in ("", seed.moved):
+                self._move(seed, moved)
+        if urls := [url for url in map(normalise, pushed) if url]:
+            self.awaits_seeds = False
+            self._discovery.rescope()
+            self._discovery.seeds(urls)
+            self._revisit()
+        elif self.awaits_seeds:
+            key = self.settings["REDIS_START_URLS_KEY"].replace("%(name)s", self.name)
+            logger.warning("There are no seeds yet. Waiting for `redis-cli lpush %s URL`.", key)
+
+    def forget_links(self) -> None:
+        self._discovery.rescope()
+        self._discovery.seeds(seed.url for seed in self._seeds)
+        self._revisit()
+
+    def _move(self, seed: Seed, moved: str) -> None:
+        source, seed.moved, self._seed_at[moved] = seed.moved or seed.url, moved, seed
+        self._scope.move(seed, source)
+        self._discovery.rescope()
+
     def site_ready(self, site: Site) -> None:
         if site.robots and self.settings.getbool("SITEMAPS_ENABLED"):
             listed = (normalise(reference, f"{site.origin}/") for reference in site.robots.sitemaps)
@@ -180,7 +230,8 @@ class SiteSpider(RowSpider):
     def _within_host_limit(self, row: Row) -> bool:
         if row.attempts or (self._fast and row.history.text):
             return True
-        self._fetched[host := hostname(row.url)] += 1
+        host = hostname(row.url)
+        self._fetched[host] = self._team.count(host, self._fetched[host] + 1)
         return self._fetched[host] <= self._host_limit or not row.depth
 
     def denies(self, url: str) -> bool:
@@ -217,10 +268,8 @@ class SiteSpider(RowSpider):
         source = visit.row.url
         seed = self._seed_at.get(source)
         if seed and source == (seed.moved or seed.url) and (moved := carried(seed, target)):
-            seed.moved, self._seed_at[moved] = moved, seed
+            self._move(seed, moved)
             remember(self._frontier, seed)
-            self._scope.move(seed, source)
-            self._discovery.rescope()
         visit.leaves_scope = bool(self._scope.refusal(target))
         self._discovery.redirect(target, visit.row)
 

@@ -7,7 +7,9 @@ from firkin.terminal import say
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    pass
+    parser.add_argument(
+        "--cluster", metavar="ADDRESS", help="a Dask scheduler whose workers see the data folder"
+    )
 
 
 def run(options: argparse.Namespace, config: Config) -> None:
@@ -18,7 +20,14 @@ def run(options: argparse.Namespace, config: Config) -> None:
     from firkin.owner.votes import with_boosts
     from indexer.build import build_index
 
-    built = build_index(folder, with_boosts(config.index_options(), folder), report=say)
+    chosen = with_boosts(config.index_options(), folder)
+    if options.cluster:
+        from indexer.cluster import dask_cluster
+
+        with dask_cluster(options.cluster, folder) as cluster:
+            built = build_index(folder, chosen, say, cluster, executor_size=cluster.size)
+    else:
+        built = build_index(folder, chosen, say)
     say(
         f"Indexed {built.pages:,} pages, {built.words:,} words and {built.links:,} links "
         f"in {built.seconds:.1f} s."

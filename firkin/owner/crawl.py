@@ -7,7 +7,8 @@ from functools import cached_property
 
 from scrapy.settings import Settings
 
-from crawler.frontier import Frontier, SqliteFrontier
+from crawler.frontier import Frontier
+from crawler.ledger import open_frontier
 from crawler.robots import product_token
 from crawler.rules import recorded_rules
 from crawler.scope import Scope
@@ -50,6 +51,6 @@ class Crawl:
 def open_crawl(config: Config) -> Iterator[Crawl]:
     """With the last crawl's rules, which only the command line overrides."""
     folder, settings = DataFolder.open(config["DATA_DIR"]), scrapy_settings(config)
-    with closing(SqliteFrontier(folder.frontier)) as frontier:
+    with closing(open_frontier(folder, settings)) as frontier:
         settings.setdict(recorded_rules(frontier), "spider")
         yield Crawl(folder, settings, frontier)

@@ -11,7 +11,7 @@ from msgspec import Struct
 from crawler.addresses import Networks
 from firkin.owner.crawl import Crawl
 from firkin.owner.story import moment
-from pagestore.crawllog import Event, Fate, read_run, runs
+from pagestore.crawllog import Event, Fate, read_run, whole_runs
 from pagestore.urls import origin
 
 _PAGES = (Fate.STORED, Fate.UNCHANGED)
@@ -55,8 +55,9 @@ def read_history(crawl: Crawl) -> History:
     progress: list[Step] = []
     latest: dict[str, Event] = {}
     paces: dict[str, Pace] = {}
-    for path in runs(crawl.folder):
-        if not (events := sorted(read_run(path), key=lambda event: event.time)):
+    for paths in whole_runs(crawl.folder):
+        logged = (event for path in paths for event in read_run(path))
+        if not (events := sorted(logged, key=lambda event: event.time)):
             continue
         began, fates = events[0].time, Counter(event.fate for event in events)
         seconds = events[-1].time - began

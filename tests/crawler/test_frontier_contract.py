@@ -2,6 +2,7 @@
 
 import time
 from contextlib import ExitStack, closing
+from functools import partial
 
 import pytest
 
@@ -17,14 +18,19 @@ from crawler.frontier import (
     SqliteFrontier,
 )
 from pagestore.urls import url_key
+from tests.redis_server import RedisServer
 
 SITE = "http://a.test"
 
 
-@pytest.fixture(params=["sqlite"])
-def reopen(tmp_path):
+@pytest.fixture(params=["sqlite", "redis"])
+def reopen(request, tmp_path):
     with ExitStack() as stack:
-        yield lambda: stack.enter_context(closing(SqliteFrontier(tmp_path / "frontier")))
+        if request.param == "redis":
+            opener = stack.enter_context(RedisServer(tmp_path)).frontier
+        else:
+            opener = partial(SqliteFrontier, tmp_path / "frontier")
+        yield lambda: stack.enter_context(closing(opener()))
 
 
 @pytest.fixture
@@ -146,9 +152,11 @@ def test_leases_that_were_never_fetched_keep_their_versions(frontier):
 
 
 def test_paces_and_notes_outlast_rounds(frontier, reopen):
-    frontier.save_paces({SITE: Pace(2.5, 99)})
+    due = time.time() + 99
+    frontier.save_paces({SITE: Pace(2.5, due)})
     frontier.save_note("seed a", "A")
     later = reopen()
     assert not later.begin("another plan")
-    assert (later.pace(SITE), later.pace("http://b.test")) == (Pace(2.5, 99), Pace())
+    assert later.pace(SITE) == pytest.approx((2.5, due), rel=0, abs=0.5)
+    assert later.pace("http://b.test") == Pace()
     assert (later.notes("seed "), later.unfinished_plan()) == (["A"], "another plan")
