@@ -33,10 +33,9 @@ def meaning(work: Workspace) -> Iterator[Row]:
             limit = targets.get(kind, before - _MOST_LOST) if targets else None
             label = f"  {kind}" if kind else f"MRR@10 with meaning, {name}"
             yield Row(label, "MRR", mean, _PEER, before, limit=limit)
-    times = [_milliseconds(open_firkin(d, snippets=True), labelled()[1]) for d in (data, words)]
-    for label, average, limit in (("median", median, 20), ("slowest", max, None)):
-        with_meaning, without = map(average, times)
-        yield Row(f"{label} query with snippets", "ms", with_meaning, _PEER, without, limit=limit)
+    searches = (open_firkin(folder, snippets=True) for folder in (data, words))
+    with_meaning, without = (median(_milliseconds(search, labelled()[1])) for search in searches)
+    yield Row("median query with snippets", "ms", with_meaning, _PEER, without, limit=20)
 
 
 def scifact(work: Workspace) -> Iterator[Row]:
