@@ -91,7 +91,7 @@ class Upkeep:
         """In silence, beside the crawl's progress line. The last build will name any fault."""
         self._early, published = self._build(quiet=True)
         if published and self._server is None:
-            say("Serving early results. The crawl goes on.")
+            say("Serving early results, from the pages stored so far.")
             self._serve()
 
     def _index(self) -> int:

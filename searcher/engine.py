@@ -25,7 +25,7 @@ class Searcher:
         self._live = self._open()
         with first_compile(__name__, "the searcher") as needed:
             if needed:
-                self._live[1].compile_kernels()
+                self.using(Snapshot.compile_kernels)
 
     def search(
         self,

@@ -1,5 +1,6 @@
 import random
 import threading
+from contextlib import contextmanager
 
 import pytest
 
@@ -160,3 +161,15 @@ def test_nothing_to_index_or_to_search_is_said(tmp_path):
         build_index(DataFolder.create(tmp_path))
     with pytest.raises(FirkinError, match="firkin index"):
         firkin.open(tmp_path)
+
+
+def test_a_new_index_may_go_live_while_the_searcher_compiles(tmp_path, monkeypatch):
+    index(tmp_path, [page("0", "kite 0")])
+
+    @contextmanager
+    def slow_compile(module, what):
+        build_index(add_segment(tmp_path, [page("1", "kite 1")]))
+        yield True
+
+    monkeypatch.setattr("searcher.engine.first_compile", slow_compile)
+    assert firkin.open(tmp_path).search("kite").total == 2
