@@ -1,6 +1,7 @@
 """Base classes for `firkin.scrapy_commands`."""
 
 import argparse
+from tempfile import TemporaryDirectory
 
 from scrapy import Spider
 from scrapy.commands import ScrapyCommand
@@ -55,6 +56,16 @@ class Configured(ScrapyCommand):
             apply_user_settings(Config.load(given_settings(opts)), self.settings)
             opts.set = []  # or Scrapy would put the typed text back over the checked values
             super().process_options(args, opts)
+
+
+class Trial(Configured):
+    """For commands that only try something out, and so must leave the data folder's crawl alone."""
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        super().process_options(args, opts)
+        assert self.settings is not None
+        self._scratch = TemporaryDirectory(prefix="firkin-")
+        self.settings.setdict({"DATA_DIR": self._scratch.name, "REDIS_URL": ""}, "cmdline")
 
 
 class SpiderCommand(Configured):

@@ -64,6 +64,13 @@ def test_scrapy_crawls_indexes_searches_and_serves(scrapy_program, tmp_path):
         assert api(address, "-site+graze") == found
 
 
+def test_scrapys_own_tools_work_and_leave_the_data_folder_alone(scrapy_program, tmp_path):
+    with MockWeb(SITE) as web:
+        assert "Welcome" in scrapy_program("fetch", web.url()).stdout
+        assert scrapy_program("shell", web.url(), "-c", "response.status").stdout == "200\n"
+    assert not (tmp_path / "data").exists()
+
+
 def test_scrapy_names_a_mistyped_value(scrapy_program):
     failed = scrapy_program("crawl", "site", "-s", "DEPTH_LIMIT=deep", status=1)
     assert "DEPTH_LIMIT on the command line must be a whole number" in failed.stderr
