@@ -3,7 +3,7 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkstemp
@@ -11,6 +11,7 @@ from tempfile import mkstemp
 from pagestore.errors import DamagedError, FirkinError, VersionError
 
 FORMAT = 1
+_OWN_NAMES = {"damaged", "feedback", "inbox", "index", "log", "ranks", "token", "whoosh"}
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,22 @@ class DataFolder:
         folder = cls(_absolute(root))
         if not folder._stamp.exists():
             folder.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            folder._claim()
             folder.repository.mkdir(mode=0o700, exist_ok=True)
             replace_file(folder._stamp, b"%d\n" % FORMAT)
         return cls.open(root)
+
+    def _claim(self) -> None:
+        """A folder that was there already may hold files of the user's own."""
+        names = {path.name for path in self.root.iterdir()}
+        if not names:
+            with suppress(PermissionError):  # a mounted volume may be another user's
+                self.root.chmod(0o700)
+        elif self.repository.name not in names and (taken := sorted(names & _OWN_NAMES)):
+            raise FirkinError(
+                f"{self.root} is no data folder yet, and Firkin would write over its "
+                f"{taken[0]!r}. Name another folder with --data."
+            )
 
     @property
     def _stamp(self) -> Path:
