@@ -7,12 +7,18 @@ from scrapy.settings import BaseSettings
 
 from crawler.seeds import Seed
 from pagestore.errors import FirkinError
-from pagestore.urls import authority, hostname, origin
+from pagestore.urls import authority, hostname, normalise, origin
 
 DENIED = "denied by DENY_URLS"
+TOO_LONG = "longer than URLLENGTH_LIMIT"
 SCOPES = ("folder", "host", "domain", "web")
 # A relative link on a page that answers at any path makes /a/b/a/b/a/b/... without end.
 _MAX_REPEATS = 4
+# A page's whole name, or a parameter. Not `logout.html`, which a manual may well have.
+_LOGOUT = re.compile(
+    r"(?:[/?&=]|user-?|wp-|do_?)(?:log|sign)[-_]?o(?:ut|ff)(?:\.(?!html?\b)\w+)?/?(?:$|[?&=;])",
+    re.IGNORECASE,
+)
 
 
 def folder_of(url: str) -> str:
@@ -34,6 +40,8 @@ class Scope:
         self._allow = _patterns(settings, "ALLOW_URLS")
         self._deny = _patterns(settings, "DENY_URLS")
         self._max_length = settings.getint("URLLENGTH_LIMIT")
+        signed_in = filter(None, map(normalise, settings.getdict("SITE_HEADERS")))
+        self._sessions = set(map(hostname, signed_in))
         self._seeds: set[str] = set()
         self._folders: defaultdict[str, list[str]] = defaultdict(list)  # by origin
         self._hosts: set[str] = set()
@@ -47,6 +55,10 @@ class Scope:
 
     def move(self, seed: Seed, source: str) -> None:
         """The seed has been redirected from `source` to `seed.moved`."""
+        self._seeds.add(seed.moved)
+        if seed.url.endswith("/"):  # still that folder, though the site may spell it with no slash
+            self._cover(f"{seed.moved.removesuffix('/')}/", seed.scope)
+            return
         self._cover(seed.moved, seed.scope)
         # /docs turned out to be the folder /docs/, not a page in /.
         if seed.scope == "folder" and seed.moved.endswith("/") and not source.endswith("/"):
@@ -84,10 +96,12 @@ class Scope:
             return "outside the scope"
         if self.denies(url):
             return DENIED
+        if self._sessions and hostname(url) in self._sessions and _LOGOUT.search(url):
+            return "a logout link, which would end the session in SITE_HEADERS"
         if self._allow and not any(pattern.search(url) for pattern in self._allow):
             return "not in ALLOW_URLS"
         if 0 < self._max_length < len(url):
-            return "longer than URLLENGTH_LIMIT"
+            return TOO_LONG
         segments = url.partition("?")[0].split("/")[3:]
         if len(segments) > _MAX_REPEATS and max(Counter(segments).values()) > _MAX_REPEATS:
             return "a path that repeats itself"
@@ -95,7 +109,7 @@ class Scope:
 
 
 def carried(seed: Seed, target: str) -> str | None:
-    """The seed's new place, if a redirect to `target` only adds https, www or a final slash."""
+    """The seed's new place, if a redirect to `target` only changes https, www or a final slash."""
     source = seed.moved or seed.url
     old, new = (authority(url).removeprefix("www.") for url in (source, target))
     secured = source.startswith("http:") and target.startswith("https:")
@@ -103,5 +117,5 @@ def carried(seed: Seed, target: str) -> str | None:
     if old != new and not (secured and same_name):
         return None
     moved = origin(target) + source[len(origin(source)) :]
-    moved = target if target == f"{moved}/" else moved
+    moved = target if target.removesuffix("/") == moved.removesuffix("/") else moved
     return moved if moved != source else None

@@ -16,6 +16,8 @@ _LOCAL_HOST = re.compile(r"[^.]+|[\d.]+|.*\.localhost")
 _COMMENT = re.compile(r"(?:^|\s)#")
 _TWO_FIELDS = re.compile(r'[\s\0"]|^[^?]*[,;]https?://')
 _LOGIN = re.compile(r"[^/]*@")
+# The password's `/`, `?` or `#` ends the authority early, which makes a host of what precedes it.
+_CUT_LOGIN = re.compile(r"(?:\w+://)?+[^/?#:\[]*:(?!\d+[/?#])[^/?#]*[/?#].*[^/]@[\w-]+[.:/]")
 
 
 class Seed(msgspec.Struct, omit_defaults=True):
@@ -73,6 +75,11 @@ def read_seeds(path: str) -> list[str]:
 
 
 def _absolute(text: str) -> str:
+    if _CUT_LOGIN.match(text):
+        raise FirkinError(
+            "A URL seems to hold a password with / ? or # in it. "
+            "Write those as %2F %3F %23, or set HTTPAUTH_USER and HTTPAUTH_PASS."
+        )
     url = text
     if not _HAS_SCHEME.match(text) and not text.startswith(("/", ".")):
         # Certificates are for public names, so a bare name or address is taken to speak http.

@@ -91,6 +91,8 @@ class CrawlSummary:
         ]
         if self.shared:
             lines.append("That is this worker's share. `firkin report` covers all of them.")
+        elif self.errors:
+            lines.append("`firkin report` lists the failures, and `firkin why URL` explains one.")
         parked = list(self.parked.items())
         lines += [f"Left {site} for the next crawl: {why}." for site, why in parked[:_PARKED_SHOWN]]
         if len(parked) > _PARKED_SHOWN:

@@ -1,6 +1,7 @@
 """The spider that crawls from seeds, within their scope."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from typing import Any, Self
@@ -41,6 +42,9 @@ _NOT_NEEDED = {
 }
 # Besides those that shape pages, the settings on which a crawl's workers must agree.
 _COMMON = ("ROBOTSTXT_OBEY", "SERVER_DELAY", "SERVER_CONCURRENCY", "OWN_SERVERS", "DOWNLOAD_DELAY")
+_LOGIN_PAGE = re.compile(r"(?<![a-z])(?:(?:log|sign)[-_]?[io]n|sso|oauth|saml)(?![a-z])", re.I)
+_SIGN_IN = "which looks like a login page. Put a signed-in browser's Cookie in SITE_HEADERS"
+_SHELL_CHARACTERS = 200  # a page with no more text than this may be waiting for its scripts
 _PAGE_META = {"verbatim_url": True, "readable_only": True}
 _SITEMAP_META = {"verbatim_url": True, "download_maxsize": sitemaps.MAX_BYTES}
 
@@ -65,6 +69,7 @@ class SiteSpider(RowSpider):
         self._typed = seed_urls(start.split() if isinstance(start, str) else start)
         self._seed_events: dict[str, Event] = {}
         self._list_events: dict[str, Event] = {}  # of the sitemaps that the owner named
+        self._doubts: dict[str, str] = {}  # of seeds that answered, but perhaps not with the site
         self._fetched: Counter[str] = Counter()  # pages by host, in this round
 
     @classmethod
@@ -250,6 +255,9 @@ class SiteSpider(RowSpider):
             self._follow_redirect(visit, visit.redirect)
         if document is None:
             return
+        bare = not (row.depth or visit.redirect or visit.links)
+        if bare and len(visit.text) < _SHELL_CHARACTERS and b"<script" in response.body:
+            self._doubts[row.url] = "has no links and little text. Firkin runs no JavaScript"
         drift = self._traps.drift(row, visit.text) if self._traps else 0
         if left := self._discovery.links(visit.links, row, drift):
             self.log_fate(row.url, Fate.TRAP, f"{left} of its links were not followed")
@@ -270,6 +278,8 @@ class SiteSpider(RowSpider):
         if seed and source == (seed.moved or seed.url) and (moved := carried(seed, target)):
             self._move(seed, moved)
             remember(self._frontier, seed)
+        if seed and _LOGIN_PAGE.search(target) and not _LOGIN_PAGE.search(source):
+            self._doubts[source] = f"redirects to {target}, {_SIGN_IN}"
         visit.leaves_scope = bool(self._scope.refusal(target))
         self._discovery.redirect(target, visit.row)
 
@@ -288,7 +298,8 @@ class SiteSpider(RowSpider):
             visit.error = error
 
     def notes(self) -> list[str]:
-        return [
+        doubts = [f"{url} {doubt}." for url, doubt in self._doubts.items()]
+        return doubts + [
             f"The sitemap {url} gave nothing: {event.detail}."
             for url, event in self._list_events.items()
             if event.fate is not Fate.SITEMAP
@@ -319,6 +330,8 @@ class SiteSpider(RowSpider):
             if url in passed:
                 return "its redirects go round in a loop"
             if refusal := self._scope.refusal(url):
+                if passed[-1] in self._doubts:
+                    return f"it {self._doubts[passed[-1]]}"
                 return (
                     f"it redirects to {url}, which is {refusal}. Crawl that URL, or widen --scope"
                 )

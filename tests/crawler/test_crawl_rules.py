@@ -39,11 +39,31 @@ def test_each_scope_is_wider_than_the_last(name, reach):
     assert [url for url in urls if not scope.refusal(url)] == urls[:reach]
 
 
+def test_a_signed_in_crawl_does_not_log_itself_out():
+    exits = ["logout", "users/sign_out/", "Logout.aspx?a=1", "?action=logout&n=1", "?logoff=1"]
+    exits += ["index.php?title=Special:UserLogout"]
+    others = ["docs/logout.html", "logout/help", "how-to-log-out", "catalogout"]
+    scope = Scope(Settings({"SITE_HEADERS": {"https://a.test": {"Cookie": "id=1"}}}))
+    scope.add(Seed("https://a.test/", "web"))
+    assert [path for path in exits + others if scope.refusal(f"https://a.test/{path}")] == exits
+    assert not scope.refusal("https://b.test/logout")
+
+
+@pytest.mark.parametrize("password", ["pw@ss/word", "pw/x", "pw#x", "pw?x"])
+def test_no_part_of_a_password_is_taken_for_a_host_or_printed(password):
+    with pytest.raises(FirkinError, match="HTTPAUTH_USER") as raised:
+        seed_urls([f"https://ann:{password}@a.test/"])
+    assert "pw" not in str(raised.value)
+    fine = ["https://ann:p@ss@a.test/x", "https://a.test/@ann", "http://a.test:80/@ann/x@2.png"]
+    assert seed_urls(fine) == fine
+
+
 @pytest.mark.parametrize(
     ("target", "moved"),
     [
         ("https://www.a.test/d/en/", "https://www.a.test/d/"),
         ("http://www.a.test/d/", "http://www.a.test/d/"),
+        ("https://a.test/d", "https://a.test/d"),
         ("https://b.test/d/", None),
         ("http://a.test:81/d/", None),
         ("http://a.test/login", None),

@@ -82,6 +82,8 @@ def test_fonts():
         ("<h2>Wings<a id=link href='#link'>#</a></h2>", "link"),
         ("<p>Before.</p><a name=before></a>\n<h2>Wings</h2>", "before"),
         ("<p>Before.</p><p><a name=before></a></p><h2>Wings</h2>", "before"),
+        ("<p>Unclosed.\n<!-- next --><a name=before></a>\n<h2>Wings</h2>", "before"),
+        ("<p>Unclosed <a name=middle></a> words.<h2>Wings</h2>", ""),
         (f"<div id=far><p>{PROSE}</p><h2>Wings</h2>", ""),
         (f"<h2 id=earlier>Tail</h2><p>{PROSE}</p><h2>Wings</h2>", "earlier"),
         ("<dl><dt id=os.path.join>Wings<dd>Text</dl>", "os.path.join"),

@@ -220,3 +220,26 @@ def test_bad_input_is_refused_before_any_request(crawl, web):
         with pytest.raises(FirkinError, match=name):
             crawl(web.url(), **{name: value})
     assert web.hits == []
+
+
+def test_a_folder_that_the_site_spells_without_its_slash_is_still_the_scope(crawl, web):
+    web.routes.update({"/d/": redirect("/d", 308), "/d": page("D", "", "/d/a", "/out")})
+    web.routes["*"] = page("Any")
+    for seeds in ([web.url("/d/")], []):
+        crawl(*seeds)
+        assert crawl.stored() == {"/d", "/d/a"}
+
+
+def test_a_refresh_header_redirects(crawl, web):
+    web.routes.update({"/": Reply("<p>Wait", headers={"Refresh": "0; url=/a"}), "/a": page("A")})
+    crawl(web.url())
+    assert crawl.stored() == {"/a"}
+
+
+def test_a_seed_that_shows_no_site_says_why(crawl, web):
+    web.routes.update(dict.fromkeys(["/", "/d/"], redirect("/users/sign_in")))
+    web.routes.update({"/app/": "<div id=app></div><script src=a.js></script>", "*": page("Any")})
+    with pytest.raises(SeedError, match="looks like a login page"):
+        crawl(web.url("/d/"))
+    assert "looks like a login page" in crawl(web.url()).warnings()[0]
+    assert "runs no JavaScript" in crawl(web.url("/app/")).warnings()[0]

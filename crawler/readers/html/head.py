@@ -58,6 +58,8 @@ def read_head(root: LexborNode, elements: Elements, response: Response, agent: s
         robots=_directives(meta.get("robots", []) + meta.get(agent.lower(), [])),
         feeds=_urls(meta.get("<feed>", []), base),
     )
+    if header := response.headers.get("Refresh"):
+        meta["refresh"] = [header.decode("latin-1")]
     for name in ("refresh", "<noscript refresh>"):
         delay, target = _refresh(meta.get(name, [""])[0], base)
         if not target or target == normalise(url):

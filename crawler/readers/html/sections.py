@@ -18,6 +18,7 @@ _HEADINGS = {
 _LARGE = f"{Font.LARGE}"
 _STEPS_BACK = 16  # nodes, marks included
 _LEAD_CHARACTERS = 30  # such as a number or a "source" link between a section's start and heading
+_LONGEST_NAME = 1000  # characters, since each stored block of the section repeats it
 _UNSAFE = re.compile(r'[\x00-\x20"%<>`\x7f-\xa0]|\s')
 
 
@@ -30,6 +31,7 @@ def find_sections(prominent: list[LexborNode]) -> list[tuple[LexborNode, str, st
             name = node.id or _inside(node) or _before(node)
         else:
             zone, name = _LARGE, node.id or _inside(node) if tag == "dt" else ""
+        name = name if len(name) <= _LONGEST_NAME else ""
         found.append((node, zone, name and _UNSAFE.sub(_escape, name)))
     return found
 
@@ -54,6 +56,7 @@ def _before(heading: LexborNode) -> str:
         if previous := node.prev:
             node = previous
             if text := node.text().strip("\0 \t\r\n"):
+                anchor = anchor or ("" if lead else _trailing(node))
                 lead += len(text)
                 if anchor or lead > _LEAD_CHARACTERS or node.tag in _HEADINGS:
                     break
@@ -66,3 +69,20 @@ def _before(heading: LexborNode) -> str:
         else:
             break
     return anchor
+
+
+def _trailing(block: LexborNode) -> str:
+    """An anchor written just before a heading lands in the last paragraph, if that is unclosed."""
+    node = block.last_child
+    for _ in range(_STEPS_BACK):
+        if node is None:
+            break
+        if node.is_text_node:
+            if node.text().strip("\0 \t\r\n"):
+                break
+            node = node.prev
+        elif node.tag == "a" and not node.first_child:
+            return _name(node)
+        else:
+            node = node.last_child or node.prev
+    return ""
