@@ -1,5 +1,6 @@
 """Turning the URLs that a crawl meets into frontier rows, with no Request for each link."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -11,11 +12,13 @@ from xxhash import xxh3_64
 from crawler import traps
 from crawler.backlog import Backlog
 from crawler.frontier import Role, Row
-from crawler.scope import Scope
+from crawler.scope import TOO_LONG, Scope
 from crawler.sitemaps import Entry, Leads
 from pagestore.page import NOFOLLOW
 from pagestore.ranks import Ranks
 from pagestore.urls import origin, url_key
+
+logger = logging.getLogger(__name__)
 
 # Most links repeat a recent one. The frontier catches the repeats that this cache has forgotten.
 _MAX_SEEN = 1 << 17
@@ -26,6 +29,7 @@ _BATCH = 2000
 # Some sites have a feed for the comments on each page.
 _MAX_FEEDS = 8
 _MAX_EMPTY_PARTS = 1000
+_MAX_WARNINGS = 10
 _SEED_PRIORITY, _SITEMAP_PRIORITY = 2000.0, 1000.0
 
 
@@ -46,12 +50,21 @@ class Discovery:
         self._unnamed_sitemaps = settings.getbool("SITEMAPS_ENABLED")
         self._feeds: Counter[str] = Counter()  # by origin
         self._seen: set[str] = set()
+        self._warned: set[str] = set()
 
     def admits(self, row: Row) -> bool:
         """Whether a row, which may date from a crawl with other limits, is to be fetched."""
         if row.role != Role.PAGE:
             return row.role == Role.SITEMAP or self._unnamed_sitemaps or not row.referrer
         return not (0 < self._max_depth < row.depth or self._scope.refusal(row.url))
+
+    def _refuses(self, url: str, source: Row) -> bool:
+        refusal = self._scope.refusal(url)
+        warned = self._warned
+        if refusal == TOO_LONG and source.url not in warned and len(warned) < _MAX_WARNINGS:
+            warned.add(source.url)
+            logger.warning("%s leads to a URL %s: %.100s...", source.url, refusal, url)
+        return bool(refusal)
 
     def priority(self, url: str, depth: int) -> float:
         return log1p(self._ranks.of(url)) - depth
@@ -81,7 +94,7 @@ class Discovery:
                     trapped += 1
                     continue
                 seen.add(url)
-                if not self._scope.refusal(url):
+                if not self._refuses(url, source):
                     row = Row(url_key(url), url, Role.PAGE, self.priority(url, depth), depth)
                     row.referrer, row.anchor_text = source.url, text[:_MAX_ANCHOR_TEXT]
                     row.drift = own_drift
@@ -112,7 +125,7 @@ class Discovery:
     def _listed_pages(self, entries: list[Entry], source: Row) -> None:
         rows, site = [], origin(source.url)
         for url, _, lastmod, period, priority in entries:
-            if not self._scope.refusal(url):
+            if not self._refuses(url, source):
                 row = Row(url_key(url), url, Role.PAGE, self.priority(url, 1), 1)
                 row.referrer = row.sitemap = source.url
                 row.lastmod, row.period = lastmod, period
@@ -138,7 +151,7 @@ class Discovery:
             return
         if source.role != Role.PAGE:
             self.sitemaps([url], source)
-        elif not self._scope.refusal(url):
+        elif not self._refuses(url, source):
             row = Row(url_key(url), url, Role.PAGE, source.priority, source.depth, source.hops + 1)
             row.referrer, row.anchor_text = source.url, source.anchor_text
             row.drift = source.drift

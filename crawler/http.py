@@ -212,7 +212,8 @@ class HttpHandler:
         limit = meta.get("download_maxsize", self._max_size)
         # Half a compressed body cannot be decoded.
         enough = None if "Content-Encoding" in answer.headers else meta.get("download_truncate")
-        too_big = f"it is larger than DOWNLOAD_MAXSIZE ({limit} bytes)"
+        name = "DOWNLOAD_MAXSIZE" if limit == self._max_size else "its limit"
+        too_big = f"it is larger than {name} ({limit} bytes)"
         if limit and not enough and (stated or 0) > limit:
             raise DownloadCancelledError(too_big)
         chunks, size = [], 0

@@ -5,6 +5,8 @@ import re
 import ada_url
 from xxhash import xxh3_64_intdigest
 
+LONGEST_URL = 16_384  # characters; servers refuse half as many
+
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 _BARE_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
@@ -22,7 +24,7 @@ _VISITOR_PARAMETER = re.compile(
 def resolve(reference: str, base: str | None = None) -> str | None:
     """The URL that a browser makes of `reference` on the page `base`, or None if it makes none."""
     try:
-        if base is None:
+        if base is None or len(base) > LONGEST_URL:
             return ada_url.normalize_url(reference)
         return ada_url.join_url(base, reference)
     except ValueError:
@@ -30,7 +32,7 @@ def resolve(reference: str, base: str | None = None) -> str | None:
 
 
 def normalise(reference: str, base: str | None = None) -> str | None:
-    """The normal form of an http or https URL, or None for anything else.
+    """The normal form of an http or https URL, or None for anything else or too long.
 
     It is the browser's form without fragment, credentials, and session or tracking parameters,
     and with one spelling of each percent escape.
@@ -51,7 +53,7 @@ def normalise(reference: str, base: str | None = None) -> str | None:
         url, _, query = url.partition("?")
         if kept := "&".join(p for p in query.split("&") if not _VISITOR_PARAMETER.match(p)):
             url = f"{url}?{kept}"
-    return url
+    return url if len(url) <= LONGEST_URL else None
 
 
 def _respell(escape: re.Match[str]) -> str:

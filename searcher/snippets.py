@@ -22,6 +22,7 @@ from searcher.terms import BOUND, PAIR, ROLE, WEIGHT
 LENGTH = 220  # characters, give or take a word
 _WINDOW = 24  # words within which the query's words count as shown together
 _LEAD = 10  # words shown at most before the first match
+_LEAD_BYTES = 200  # long words, such as checksums, must not push the match out
 _SPAN = 256  # positions from the lead on whose matches are noted
 _BLOCKS_TRIED = 16
 _TOP_HEADING = int(Font.TOP_HEADING)
@@ -192,6 +193,8 @@ def _excerpt(
                 if position >= wanted and font > NAVIGATION:
                     break
             position, opening = position + 1, False
+    if wanted >= 0 and start - begin[0] > _LEAD_BYTES:
+        begin = (start, position, font, True)
     if wanted < 0 or font == _TOP_HEADING:
         fragment = (0, 0)
 

@@ -12,7 +12,8 @@ import msgspec
 
 from crawler.importing.entries import MAX_NAME, Entry, Fault, RecordArrival
 from crawler.readers import ReadOptions
-from crawler.readers.dates import parse_date
+from crawler.readers.dates import as_date, parse_date
+from crawler.readers.resolver import most_links
 from pagestore.page import Kind, Link, Page
 from pagestore.text import one_line
 from pagestore.urls import normalise
@@ -61,6 +62,8 @@ def _entries(line: str, options: ReadOptions, place: str) -> Iterator[Entry]:
         arrival = record_arrival(line.encode(), time.time(), options, place)
     except UnicodeEncodeError:
         yield Fault(place, "it is not UTF-8 text. Save it as UTF-8")
+    except RecursionError:
+        yield Fault(place, "it is nested too deeply")
     except BadRecord as error:
         yield Fault(place, str(error))
     else:
@@ -140,13 +143,16 @@ def _date(value: Any) -> float | None:
     if type(value) is float or (type(value) is int and not 1000 <= value <= 9999):
         if 19000101 <= value <= 21001231 and (day := parse_date(str(value))):
             return day
-        return value / 1000 if abs(value) > 1e11 else float(value)  # JavaScript's milliseconds
+        in_milliseconds = 1e11 < abs(value) < 1e15  # as JavaScript gives them
+        return as_date(value / 1000 if in_milliseconds else value)
     return parse_date(str(value))
 
 
 def _links(entries: Any, url: str, by_id: bool) -> list[Link]:
-    links = []
-    for entry in entries if isinstance(entries, list) else [entries]:
+    links, entries = [], entries if isinstance(entries, list) else [entries]
+    if len(entries) > most_links(url):
+        raise BadRecord(f"it has more than {most_links(url):,} links")
+    for entry in entries:
         if isinstance(entry, dict):
             entry = [entry.get("url") or entry.get("id"), entry.get("text"), entry.get("flags")]
         target, text, flags, *_ = (

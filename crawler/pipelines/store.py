@@ -11,7 +11,7 @@ from crawler.pipelines.edits import Removed, remark
 from crawler.pipelines.fields import Fields
 from crawler.pipelines.urls import as_links
 from crawler.readers import media_type
-from crawler.readers.dates import parse_date
+from crawler.readers.dates import as_date, parse_date
 from crawler.scheduler import scheduler_of
 from crawler.visit import Visit, current_visit
 from pagestore.page import NOFOLLOW, Link, Links, Page
@@ -21,6 +21,7 @@ from pagestore.warc import Capture
 
 logger = logging.getLogger(__name__)
 
+_DEEPEST_FIELD = 100
 _LINES = ("title", "description", "keywords", "authors", "language")
 _BUILT_IN = {
     "url",
@@ -79,7 +80,7 @@ def _page(url: str, values: dict[str, Any], visit: Visit | None) -> Page:
     if canonical := values.get("canonical"):
         page.target = normalise(str(canonical), url) or ""
     if added := {name: value for name, value in values.items() if name not in _BUILT_IN}:
-        page.fields = msgspec.json.decode(_json(added))
+        page.fields = _storable(msgspec.json.decode(_json(added)))
     text, links = _text(values.get("text"), "\n"), values.get("links") or []
     if visit is None or visit.document is None:
         marked, links = remark(text, ""), as_links(links, normalise(url), visit)
@@ -128,8 +129,19 @@ def _text(value: Any, separator: str) -> str:
 def _seconds(value: Any) -> float | None:
     """A `date` field as seconds since 1970: a number, a date, or ISO 8601 text. Else no date."""
     if isinstance(value, int | float):
-        return float(value)
+        return as_date(value)
     return parse_date(str(value)) if value else None
+
+
+def _storable(value: Any, depth: int = 0) -> Any:
+    """A JSON value within the bounds of MessagePack and its readers."""
+    if depth > _DEEPEST_FIELD:
+        raise ValueError(f"a field is nested more than {_DEEPEST_FIELD} deep")
+    if isinstance(value, dict):
+        return {name: _storable(member, depth + 1) for name, member in value.items()}
+    if isinstance(value, list):
+        return [_storable(member, depth + 1) for member in value]
+    return str(value) if isinstance(value, int) and not -(1 << 63) <= value < 1 << 64 else value
 
 
 def _json(values: dict[str, Any]) -> bytes:

@@ -1,6 +1,7 @@
 """Readers turn a response into a Document. Each is registered by media type."""
 
 import asyncio
+import logging
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,7 @@ from scrapy.http import HtmlResponse, Response
 from crawler.readers.document import Document, RawLink, ReadOptions, UnreadableError
 from crawler.readers.html import read_html, read_xhtml
 from crawler.readers.language import served_language
-from crawler.readers.resolver import resolve_links
+from crawler.readers.resolver import most_links, resolve_links
 from crawler.readers.text import read_text
 from crawler.readers.worker import read_apart
 from pagestore.text import one_line
@@ -32,6 +33,8 @@ __all__ = [
     "resolve_links",
     "type_by_name",
 ]
+
+logger = logging.getLogger(__name__)
 
 _HTML, _TEXT, _MARKDOWN = "text/html", "text/plain", "text/markdown"
 _DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
@@ -99,6 +102,11 @@ def read(response: Response, options: ReadOptions) -> Document | None:
         document = read_apart(reader, response, options)
     else:
         document = reader(response, options)
+    if len(document.links) > (most := most_links(document.base)):
+        logger.warning(
+            "%s has %d links. Only the first %d are taken.", response.url, len(document.links), most
+        )
+        del document.links[most:]
     document.language = document.language or served_language(response)
     if not document.title and "html" not in kind:
         document.title = one_line(unquote(basename(response.url.partition("?")[0])))

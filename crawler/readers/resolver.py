@@ -16,6 +16,14 @@ _SAME_IN_FOLDER = re.compile(r"(?:https?://|(?![^/]*:)[\w./])[^\t\n\r]*(?<![\0- 
 
 _CACHED_CHARACTERS = 300  # longer references stay out, which bounds the cache's memory
 
+# A relative link repeats its base, so a small page with a long one could fill the memory.
+_MOST_LINKS, _MOST_BASE_CHARACTERS = 250_000, 50_000_000
+
+
+def most_links(base: str) -> int:
+    """How many links are taken from one page."""
+    return min(_MOST_LINKS, _MOST_BASE_CHARACTERS // max(1, len(base)))
+
 
 @lru_cache(maxsize=1 << 16)
 def _in_folder(reference: str, folder: str) -> str | None:
