@@ -12,6 +12,7 @@ from benchmarks import (
     crawling,
     indexing,
     judged,
+    limits,
     link_analysis,
     meaning,
     relevance,
@@ -36,7 +37,7 @@ BENCHMARKS = {
         *(meaning.meaning, meaning.scifact),
         *(searching.search, searching.words, searching.phrases, searching.snippets),
         *(searching.startup, serving.serve),
-        *(link_analysis.pagerank, scaling.scale, scaling.update),
+        *(link_analysis.pagerank, scaling.scale, scaling.update, limits.tenfold),
     )
 }
 

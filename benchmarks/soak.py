@@ -68,7 +68,7 @@ class _QuietHandler(SimpleHTTPRequestHandler):
 
 
 @contextmanager
-def _hosting(folder: Path) -> Iterator[str]:
+def hosting(folder: Path) -> Iterator[str]:
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_QuietHandler, directory=folder)) as host:
         Thread(target=host.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{host.server_port}/"
@@ -128,7 +128,7 @@ def soak(minutes: float, folder: Path) -> Iterator[Row]:
     data, pages = folder / "data", folder / "site"
     pages.mkdir()
     site, samples, stale, stop = _Site(pages), list[_Sample](), 0, Event()
-    with _hosting(pages) as home, ThreadPoolExecutor(1) as visitor:
+    with hosting(pages) as home, ThreadPoolExecutor(1) as visitor:
         run(FIRKIN, "crawl", home, "--data", data)
         run(FIRKIN, "index", "--data", data)
         with serving(data, folder) as (address, server):

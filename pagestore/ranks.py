@@ -19,6 +19,8 @@ def write_ranks(folder: DataFolder, keys: bytes, ranks: bytes) -> None:
     """`keys` and `ranks` are the two columns in the layout above."""
     if len(keys) != 2 * len(ranks):
         raise ValueError("there must be one f32 rank for each u64 key")
+    for unfinished in folder.root.glob(f".{folder.ranks.name}.*"):  # of a build that was killed
+        unfinished.unlink()
     replace_file(folder.ranks, _HEADER + keys + ranks)
 
 

@@ -102,7 +102,7 @@ def _own(frame: Frame, arrival: Arrival, options: ReadOptions, limit: int) -> En
         arrival = record_arrival(frame.block, time, options, arrival.place)
         arrival.directives = frozenset(get("firkin-robots", "").split())
     else:
-        return None
+        raise BadRecord("the original of this page was lost")
     row = arrival.row
     row.depth, arrival.private, arrival.history = depth, private, (seen, changed, changes)
     row.referrer, row.anchor_text = get("firkin-referrer", ""), get("firkin-anchor-text", "")

@@ -15,7 +15,7 @@ from crawler.importing.records import read_records
 from crawler.importing.sources import Source, sources
 from crawler.importing.spider import ImportSpider
 from crawler.importing.tally import Tally
-from crawler.ledger import Ledger
+from crawler.ledger import Ledger, storage_errors
 from crawler.readers import ReadOptions
 from crawler.run import run_process
 from pagestore.errors import FirkinError
@@ -26,16 +26,23 @@ def import_paths(settings: Settings, paths: list[str], say: Callable[[str], None
     """`say` is told of each record that is left out. Raises FirkinError if all are."""
     chosen = sources(paths, Path(os.path.realpath(settings["DATA_DIR"])))
     options = ReadOptions.from_settings(settings)
-    process = AsyncCrawlerProcess(settings)
-    with closing(Ledger(settings["DATA_DIR"])) as ledger:
-        ledger.frontier.forget_versions()
-        tally = Tally(ledger.folder.root)
+    with closing(Ledger(settings["DATA_DIR"], settings)) as ledger:
+        with storage_errors(ledger.folder.root):
+            ledger.frontier.forget_versions()
         entries = _entries(chosen, ledger.folder, options, settings.getint("DOWNLOAD_MAXSIZE"))
-        run_process(process, process.crawl(ImportSpider, entries, ledger, tally, say))
-    if tally.error:
-        raise tally.error
+        tally = import_entries(settings, ledger, entries, say)
     if tally.finished and tally.empty:
         raise FirkinError(f"Nothing was imported: {tally.others() or 'no documents were found'}.")
+    return tally
+
+
+def import_entries(
+    settings: Settings, ledger: Ledger, entries: Iterator[Entry], say: Callable[[str], None]
+) -> Tally:
+    process, tally = AsyncCrawlerProcess(settings), Tally(ledger.folder.root)
+    run_process(process, process.crawl(ImportSpider, entries, ledger, tally, say))
+    if tally.error:
+        raise tally.error
     return tally
 
 

@@ -99,4 +99,7 @@ def _inflated(content: mmap | bytes) -> Iterator[tuple[int, bytes | None]]:
             at = start
         whole = at > start and inflater.eof
         yield start, held if whole else None
-        start = content.find(GZIP_MAGIC, at if whole else start + 1)
+        if whole and content[at : at + 3].strip(b"\0"):
+            start = at  # even if its first bytes are damaged, so that it is reported
+        else:
+            start = content.find(GZIP_MAGIC, at if whole else start + 1)
