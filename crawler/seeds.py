@@ -94,9 +94,13 @@ def _absolute(text: str) -> str:
 
 
 def remembered(frontier: Frontier) -> dict[str, Seed]:
-    seeds = (msgspec.json.decode(note, type=Seed) for note in frontier.notes("seed "))
+    seeds = (msgspec.json.decode(note, type=Seed) for note in frontier.notes("seed ") if note)
     return {seed.url: seed for seed in seeds}
 
 
 def remember(frontier: Frontier, seed: Seed) -> None:
     frontier.save_note(f"seed {seed.url}", msgspec.json.encode(seed).decode())
+
+
+def drop_seed(frontier: Frontier, seed: Seed) -> None:
+    frontier.save_note(f"seed {seed.url}", "")

@@ -1,0 +1,5 @@
+from firkin.bridge import FirkinCommand
+
+
+class Command(FirkinCommand):
+    pass
