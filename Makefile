@@ -58,10 +58,10 @@ $(BIN)/pip:
 
 .venv/has-firkin: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing Firkin into .venv. This takes a minute or so, once."
-	$(INSTALL) -e .
+	@$(INSTALL) -e .
 	@touch $@
 
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing Firkin and its $* tools into .venv. This takes a minute or so, once."
-	$(INSTALL) -e '.[$*]'
+	@$(INSTALL) -e '.[$*]'
 	@touch $@ .venv/has-firkin

@@ -51,8 +51,10 @@ def write_site(site: Path) -> None:
         page = (site / source.relative_to(CHECKOUT)).with_suffix(".html")
         page.write_text(render(source), encoding="utf-8")
     (site / "README.html").rename(site / "index.html")
-    for picture in CHECKOUT.glob("docs/*.png"):
-        (site / "docs" / picture.name).symlink_to(picture)
+    for linked in [*CHECKOUT.glob("docs/*.png"), *CHECKOUT.glob("crawler/pipelines/*.py")]:
+        link = site / linked.relative_to(CHECKOUT)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(linked)
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
