@@ -1,6 +1,7 @@
 """Grades the ranking, against judged queries or against the crawl's own anchor texts."""
 
 import random
+import shutil
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -99,6 +100,8 @@ def grade_by_anchors(folder: DataFolder, measures: Sequence[str]) -> tuple[Grade
         other = DataFolder.create(Path(scratch))
         other.repository.rmdir()
         other.repository.symlink_to(folder.repository)
+        if index.options.meaning_enabled:  # The pages are the same, so their embeddings are.
+            shutil.copytree(folder.indexes / "meaning", other.indexes / "meaning")
         build_index(other, index.options, held_out=spellings)
         queries = {f"a{number}": text for number, text in enumerate(answers, 1)}
         judgments = {query: {answers[text]: 1} for query, text in queries.items()}

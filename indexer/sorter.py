@@ -227,7 +227,8 @@ def _add_row(sums: Sums, rows: Array, row: int) -> Sums:
         sums[1] + rows[row, 1],
         sums[2] + rows[row, 2],
         sums[3] + rows[row, 3],
-        max(sums[4], rows[row, 4]),
+        sums[4] + rows[row, 4],
+        max(sums[5], rows[row, 5]),
     )
 
 

@@ -12,16 +12,19 @@ from indexer.options import Ranking
 Tuning: TypeAlias = Any  # a record: the fields of Ranking, and mean_length
 
 # The sums over a hit list, and the columns of `hit_weights`.
-Sums: TypeAlias = tuple[Any, Any, Any, Any, Any]
-IN_TEXT, IN_NAMES, CLAIMED, VISIBLE, PROMISE = range(5)
-NO_HITS = (np.float32(0),) * 5
+Sums: TypeAlias = tuple[Any, Any, Any, Any, Any, Any]
+IN_TEXT, IN_NAMES, CLAIMED, VISIBLE, VOTES, PROMISE = range(6)
+NO_HITS = (np.float32(0),) * 6
 # Two more columns: what the hit's name is worth if the query is all of it, and this word's share.
-_WORTH, _NAMING, _COLUMNS = 5, 6, 7
+_WORTH, _NAMING, _COLUMNS = 6, 7, 8
 
 _PROMINENCE = np.array([0, 0, 0, 0.4, 0.4, 1, 1, 0])  # by font
 # Anchors and keywords only claim that a page is about a word. However many there are, they count
 # for at most this much, and this much more for each time that the page itself says the word.
 _UNSUPPORTED, _PER_SUPPORT = 2.0, 6.0
+# A few links that call a page by a word it lacks give it another name. A crowd of them is a bomb.
+# These are sums of the anchors' strengths: about 15 links with one text, and about 30.
+_FEW_VOTES, _MANY_VOTES = 3.0, 5.0
 # A word is stuffed once it makes more than this many hits plus this share of the text.
 _NATURAL_HITS, _NATURAL_SHARE = 12.0, 0.1
 
@@ -73,6 +76,7 @@ def _fancy_weights(ranking: Ranking) -> Array:
     claimed = (field == hits.ANCHOR) | ((field == hits.META) & (strength < hits.AUTHORS))
     table = np.zeros((256, _COLUMNS))
     table[:, CLAIMED], table[:, IN_NAMES] = weight * claimed, weight * ~claimed
+    table[:, VOTES] = (field == hits.ANCHOR) * (weight > 0) * np.maximum(strength, 0.5)
     table[:, _WORTH] = worth * (weight > 0)
     table[:, _NAMING] = table[:, _WORTH] / words
     # A guess, made before any query, that the name has one more of its words.
@@ -88,7 +92,8 @@ def add_hit(sums: Sums, weights: Array, traits: int, share: Any) -> Sums:
         sums[1] + weights[row, IN_NAMES] * share,
         sums[2] + weights[row, CLAIMED] * share,
         sums[3] + weights[row, VISIBLE],
-        max(sums[4], weights[row, PROMISE]),
+        sums[4] + weights[row, VOTES],
+        max(sums[5], weights[row, PROMISE]),
     )
 
 
@@ -112,8 +117,12 @@ def natural_share(sums: Sums, length: int) -> float:
 
 
 @inline
-def is_supported(sums: Sums) -> bool:
-    return bool(sums[VISIBLE] > 0 or sums[IN_NAMES] > 0)
+def support(sums: Sums) -> float:
+    """From 0 to 1: how far the page is taken to be about the word at all."""
+    if sums[VISIBLE] > 0 or sums[IN_NAMES] > 0:
+        return 1.0
+    fewness: float = (_MANY_VOTES - sums[VOTES]) / (_MANY_VOTES - _FEW_VOTES)
+    return min(max(fewness, 0.0), 1.0) if sums[VOTES] > 0 else 0.0
 
 
 @inline
@@ -121,7 +130,7 @@ def word_score(sums: Sums, length: int, tuning: Tuning) -> float:
     """From 0 to 1."""
     norm = 1 - tuning.length + tuning.length * length / tuning.mean_length
     own = sums[IN_TEXT] / max(norm, 0.1) + sums[IN_NAMES]
-    frequency = own + min(sums[CLAIMED], _UNSUPPORTED + _PER_SUPPORT * own)
+    frequency = own + min(sums[CLAIMED], _UNSUPPORTED + _PER_SUPPORT * max(own, support(sums)))
     score: float = frequency / (frequency + tuning.saturation + 1e-9)
     return score * natural_share(sums, length)
 

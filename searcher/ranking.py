@@ -35,6 +35,7 @@ MOST_RESULTS = 1000
 
 _COUNTED = 128  # a query with phrases tests at least so many pages, to count its matches
 _FEWEST_DRAWN = 16
+_LEAST_GAIN = 0.05
 _MOST_DRAWN, _MORE_PER_RESULT = 200, 6  # to settle the first result, and each after it
 _NO_MASK = np.zeros(0, np.bool_)
 _NO_LIFT = np.zeros(0, np.float32)
@@ -150,7 +151,7 @@ def _rank(
     wanted = (count + GROUP - 1) // GROUP * GROUP
     settled = waiting = drawn = tried = best = 0
     most = -1.0  # the best standing among those waiting
-    gain = 0.0  # the most by which a score has passed its estimate
+    gain = _LEAST_GAIN  # the most by which a score has passed its estimate
     document, estimate = take_best(tree)
     while settled < wanted or (query.has_phrases and tried < _COUNTED and document >= 0):
         promising = drawn < _FEWEST_DRAWN or estimate + gain > most or settled == wanted

@@ -12,9 +12,9 @@ from indexer.weights import (
     NO_HITS,
     Tuning,
     add_hit,
-    is_supported,
     naming_of,
     natural_share,
+    support,
     weight_of,
     word_score,
 )
@@ -50,7 +50,7 @@ class Tallies(NamedTuple):
     sections: Array
     named: Array  # per name: the share of the query that is in it
     filled: Array  # and the share of it that is in the query
-    earned: Array  # per term: its weight, less what stuffing costs; 0 if the page never says it
+    earned: Array  # per term: its weight, less what stuffing costs; 0 if nothing supports it
 
 
 @inline
@@ -97,7 +97,7 @@ def score_document(
                 traits = hits[as_index(i)] & TRAITS
                 sums = add_hit(sums, weights, traits, _likeness(traits, form, capital, tuning))
             words += weight * word_score(sums, row.length, tuning)
-            weight *= natural_share(sums, row.length) * is_supported(sums)
+            weight *= natural_share(sums, row.length) * support(sums)
             best = _add_to_sections(
                 hits[first:end], starts, row.length, weight, weights, tallies.sections, best
             )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.hits import FONT_BITS, NAVIGATION, POSITION_BITS, TEXT, is_fancy
+from indexer.hits import FONT_BITS, NAVIGATION, PLAIN_HIT, POSITION_BITS, TEXT, is_fancy
 from indexer.index import Index
 from indexer.integers import byte_at
 from indexer.kernels import Array, as_index, as_int, inline, kernel
@@ -55,6 +55,7 @@ class Passages:
         ):
             room *= 8
         self._positions: list[int] = found.tolist()
+        self._sections: list[int] = sections.tolist()  # -1 for the page's top
         self._out = np.empty(8 * LENGTH, np.uint8)
         self._spans = np.empty(2 * _SPAN + 2, np.int32)
 
@@ -84,7 +85,8 @@ class Passages:
                 bounds = iter(self._spans[:spans].tolist())
                 highlights = list(zip(bounds, bounds, strict=True))
                 excerpt = str(self._out.data[:size], "utf-8")
-                return Snippet(excerpt, highlights, text[fragment:end].decode())
+                section = text[fragment:end].decode() if self._sections[result] >= 0 else ""
+                return Snippet(excerpt, highlights, section)
         return Snippet("", [], "")
 
 
@@ -110,9 +112,13 @@ def _find(
         own = starts[start_offsets[document] : start_offsets[document + 1]]
         opens = as_int(own[section - 1]) if section > 0 else 0
         closes = as_int(own[section]) if 0 <= section < len(own) else 1 << POSITION_BITS
-        best = _best_window(terms, lists, opens, closes, section < 0)
+        best = (
+            _best_window(terms, lists, opens, closes)
+            if section >= 0
+            else _opening_hit(terms, lists)
+        )
         if best < 0:
-            best = _best_window(terms, lists, 0, 1 << POSITION_BITS, False)
+            best = _best_window(terms, lists, 0, 1 << POSITION_BITS)
         found[result] = best
         for term in range(len(terms) if best >= 0 else 0):
             if terms[term, ROLE] != BOUND:
@@ -131,8 +137,25 @@ def _position(hits: Array, i: int) -> int:
 
 
 @inline
-def _best_window(terms: Array, lists: HitLists, opens: int, closes: int, earliest: bool) -> int:
-    """The visible hit that has most of the query's weight soon after it, or just the first."""
+def _opening_hit(terms: Array, lists: HitLists) -> int:
+    """The first hit in running text if one comes early, since a top heading repeats the title."""
+    first = in_text = 1 << POSITION_BITS
+    for term in range(len(terms)):
+        for i in range(lists.starts[term], lists.ends[term]):
+            font = lists.hits[as_index(i)] & FONT_BITS
+            if NAVIGATION < font <= _TOP_HEADING:
+                first = min(first, _position(lists.hits, i))
+            if font == PLAIN_HIT:
+                in_text = min(in_text, _position(lists.hits, i))
+                break
+    if first == 1 << POSITION_BITS:
+        return -1
+    return in_text if in_text - first < _SPAN else first
+
+
+@inline
+def _best_window(terms: Array, lists: HitLists, opens: int, closes: int) -> int:
+    """The visible hit that has most of the query's weight soon after it."""
     hits, starts, ends, cursors = lists
     for term in range(len(terms)):
         cursors[term] = starts[term]
@@ -150,8 +173,6 @@ def _best_window(terms: Array, lists: HitLists, opens: int, closes: int, earlies
                 first = min(first, _position(hits, at))
         if first >= closes:
             return best
-        if earliest:
-            return first
         weight = 0.0
         for term in range(len(terms)):
             at = as_int(cursors[term])

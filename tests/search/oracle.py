@@ -25,10 +25,12 @@ class Sheet:
     lines: list  # of a font and its words
     links: list  # of a target's name, a text, and whether it is in a menu
     is_seed: bool
-    names: list = field(default_factory=list)  # of a field, its words, a hit's weight, its worth
+    names: list = field(default_factory=list)  # as `_names` gives them
 
 
 def _names(sheet, anchors):
+    """The title or an anchor's votes; then its words, a hit's weight, its worth and its length."""
+
     def length(words):
         return next((n for n in LENGTHS if n >= len(words)), 16)
 
@@ -38,7 +40,7 @@ def _names(sheet, anchors):
         words = text.split()
         weight = R.anchor * (1 + R.votes * (strength - 1) if strength else 0.3)
         worth = (1 + 2 * strength / 7) / 3
-        yield "anchor", words, weight * length(words) ** -0.5, worth, length(words)
+        yield strength or 0.5, words, weight * length(words) ** -0.5, worth, length(words)
 
 
 def _text_weight(font):
@@ -116,12 +118,14 @@ class Oracle:
         in_text = sum(map(_text_weight, fonts)) - unshrinking
         fancy = Counter()
         for kind, words, weight, *_ in sheet.names:
-            fancy[kind] += weight * words.count(word)
+            fancy["title" if kind == "title" else "anchor"] += weight * words.count(word)
+            fancy["votes"] += 0 if kind == "title" else kind * words.count(word)
         visible = sum(font > Font.NAVIGATION for font in fonts)
-        supported = bool(visible or fancy["title"])
+        fewness = min(max((5 - fancy["votes"]) / 2, 0), 1) if fancy["votes"] else 0
+        supported = 1 if visible or fancy["title"] else fewness
         norm = max(1 - R.length + R.length * length / self.mean_length, 0.1)
         own = in_text / norm + unshrinking + fancy["title"]
-        frequency = own + min(fancy["anchor"], 2 + 6 * own)
+        frequency = own + min(fancy["anchor"], 2 + 6 * max(own, supported))
         natural = min(1, (12 + 0.1 * length) / max(visible, 1)) ** 3
         return frequency / (frequency + R.saturation) * natural, natural * supported
 

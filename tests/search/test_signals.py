@@ -190,3 +190,15 @@ def test_a_site_known_only_by_its_sitemap_is_trusted(tmp_path):
     searcher = index(tmp_path, pages)
     assert found(searcher, "kite") == ["hub", "other"]
     assert len(set(searcher.snapshot().index.rows["belief"])) == 1
+
+
+@pytest.mark.parametrize("flags", [0, NAVIGATION])
+def test_a_link_gives_a_page_another_name(tmp_path, flags):
+    font = Font.NAVIGATION if flags else Font.PLAIN
+    text = f"Welcome. {prose(20)}\n{font.mark}Holiday form"
+    home = page(
+        "", text, "Intranet", [("leave", "Holiday form", flags), *(f"p{n}" for n in range(9))]
+    )
+    others = [page(f"p{n}", prose(), links=[""], depth=1) for n in range(9)]
+    leave = page("leave", f"Annual leave {prose()}", "Annual leave", [""], depth=1)
+    assert found(index(tmp_path, [home, leave, *others]), "holiday form") == ["leave", ""]
