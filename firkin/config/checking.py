@@ -51,7 +51,8 @@ def _refuse_swallowed_settings(
     table: str, value: object, setting: Setting | None, place: str
 ) -> None:
     """In TOML, every line under a [heading] belongs to that heading."""
-    for key in value if isinstance(value, dict) else ():
+    for key, inner in value.items() if isinstance(value, dict) else ():
+        _refuse_swallowed_settings(f"{table}.{key}", inner, setting, place)
         if find(key if setting else _upper(key)):
             raise FirkinError(
                 f"{key} {place} stands under [{table}], where it would have no effect. "

@@ -83,6 +83,7 @@ def test_the_file_may_have_a_bom_crlf_and_lower_case(toml):
         (b"DEPTH_LIMIT = 1.5", "DEPTH_LIMIT in firkin.toml must be a whole number"),
         (b"[firkin]\ndepth_limit = 1", r"under \[firkin\]"),
         (b'[ITEM_PIPELINES]\n"a.B" = 1\nDEPTH_LIMIT = 1', r"under \[ITEM_PIPELINES\]"),
+        (b'[SITE_HEADERS."http://a.test"]\nHTTPAUTH_PASS = "x"', r"under \[SITE_HEADERS.http"),
     ],
 )
 def test_a_bad_file_is_explained(toml, content, complaint):
