@@ -25,6 +25,7 @@ _UNSUPPORTED, _PER_SUPPORT = 2.0, 6.0
 # A few links that call a page by a word it lacks give it another name. A crowd of them is a bomb.
 # These are sums of the anchors' strengths: about 15 links with one text, and about 30.
 _FEW_VOTES, _MANY_VOTES = 3.0, 5.0
+_LEAST_NORM = 0.4  # or one mention on a page of a few links would weigh as much as a title
 # A word is stuffed once it makes more than this many hits plus this share of the text.
 _NATURAL_HITS, _NATURAL_SHARE = 12.0, 0.1
 
@@ -129,7 +130,7 @@ def support(sums: Sums) -> float:
 def word_score(sums: Sums, length: int, tuning: Tuning) -> float:
     """From 0 to 1."""
     norm = 1 - tuning.length + tuning.length * length / tuning.mean_length
-    own = sums[IN_TEXT] / max(norm, 0.1) + sums[IN_NAMES]
+    own = sums[IN_TEXT] / max(norm, _LEAST_NORM) + sums[IN_NAMES]
     frequency = own + min(sums[CLAIMED], _UNSUPPORTED + _PER_SUPPORT * max(own, support(sums)))
     score: float = frequency / (frequency + tuning.saturation + 1e-9)
     return score * natural_share(sums, length)

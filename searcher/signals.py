@@ -39,7 +39,7 @@ TALLIES = MOST_SECTIONS + 2 * MOST_NAMES + MOST_TERMS
 _NEAR = 5  # words
 # The weight of hits that earns half a signal, and the length at which a section needs twice that.
 _NEAR_SATURATION, _SECTION_SATURATION, _SECTION_LENGTH = 0.35, 1.5, 300
-_ASKED_BY_NAME = 0.3
+_ASKED_BY_NAME = 0.15
 _POSITION = (1 << hit.POSITION_BITS) - 1
 _FIRST_ANCHOR = 2 + hit.STRONGEST  # among names, after the file's and the title's pieces
 
@@ -108,13 +108,30 @@ def score_document(
     signals[PROXIMITY] = tuning.proximity * _proximity(terms, lists, weights, tallies)
     signals[PHRASE] = tuning.phrase * _is_verbatim(terms, lists, tallies)
     signals[SECTION] = tuning.section * tallies.sections[best] / rest
-    name, is_own = _name(terms, lists, row.language, rest, weights, tuning, tallies)
+    name, own_name = _name(terms, lists, row.language, rest, weights, tuning, tallies)
     signals[NAME] = tuning.name * name
     signals[COVERAGE] = tuning.coverage * (covered + site + minor) ** 2
     # Whoever asks for a page by its name wants its top.
-    entry.section, entry.score = -1 if is_own and name > _ASKED_BY_NAME else best, 0
+    at_top = own_name > _ASKED_BY_NAME and not _asks_for_more(terms, lists)
+    entry.section, entry.score = -1 if at_top else best, 0
     for signal in signals:
         entry.score += signal
+
+
+@inline
+def _asks_for_more(terms: Array, lists: HitLists) -> bool:
+    """Whether a word that is in neither title nor URL heads some part of the page."""
+    for term in range(len(terms)):
+        named = heads = False
+        for i in range(lists.starts[term], lists.ends[term] if is_placed(terms, term) else 0):
+            traits = lists.hits[as_index(i)] & TRAITS
+            named = hit.TITLE <= field_of(traits) <= hit.URL
+            heads = not is_fancy(traits) and traits & hit.FONT_BITS > hit.PLAIN_HIT
+            if named or heads:
+                break
+        if heads:
+            return True
+    return False
 
 
 @inline
@@ -215,9 +232,9 @@ def _name(
     weights: Array,
     tuning: Tuning,
     tallies: Tallies,
-) -> tuple[float, bool]:
+) -> tuple[float, float]:
     """How nearly the query is the whole of a piece of the title, the file's name or an anchor;
-    and whether the page says so itself, since an anchor may point at one section.
+    and the same without anchors, since an anchor may point at one section.
     """
     hits, starts, ends, _ = lists
     names, best, own = 0, 0.0, 0.0
@@ -242,4 +259,4 @@ def _name(
             tallies.filled[name] += share * is_placed(terms, term)
             score = tallies.named[name] ** 2 * min(tallies.filled[name], worth)
             best, own = max(best, score), max(own, score * (field != hit.ANCHOR))
-    return best / rest**2, 2 * own > best
+    return best / rest**2, own / rest**2

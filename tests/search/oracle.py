@@ -123,7 +123,7 @@ class Oracle:
         visible = sum(font > Font.NAVIGATION for font in fonts)
         fewness = min(max((5 - fancy["votes"]) / 2, 0), 1) if fancy["votes"] else 0
         supported = 1 if visible or fancy["title"] else fewness
-        norm = max(1 - R.length + R.length * length / self.mean_length, 0.1)
+        norm = max(1 - R.length + R.length * length / self.mean_length, 0.4)
         own = in_text / norm + unshrinking + fancy["title"]
         frequency = own + min(fancy["anchor"], 2 + 6 * max(own, supported))
         natural = min(1, (12 + 0.1 * length) / max(visible, 1)) ** 3
