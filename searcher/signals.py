@@ -10,6 +10,7 @@ from indexer.hits import field_of, is_fancy
 from indexer.kernels import Array, as_index, as_int, inline
 from indexer.weights import (
     NO_HITS,
+    VISIBLE,
     Tuning,
     add_hit,
     naming_of,
@@ -39,6 +40,7 @@ TALLIES = MOST_SECTIONS + 2 * MOST_NAMES + MOST_TERMS
 _NEAR = 5  # words
 # The weight of hits that earns half a signal, and the length at which a section needs twice that.
 _NEAR_SATURATION, _SECTION_SATURATION, _SECTION_LENGTH = 0.35, 1.5, 300
+_NATURAL_HITS, _NATURAL_SHARE = 40.0, 0.35  # of the text, for all the words together
 _ASKED_BY_NAME = 0.15
 _POSITION = (1 << hit.POSITION_BITS) - 1
 _FIRST_ANCHOR = 2 + hit.STRONGEST  # among names, after the file's and the title's pieces
@@ -82,7 +84,7 @@ def score_document(
     for i in range(sections):
         tallies.sections[as_index(i)] = 0
     site = query.site_share * named
-    words, covered, best = minor, 0.0, 0
+    words, covered, said, best = minor, 0.0, 0.0, 0
     for term in range(len(terms)):
         tallies.earned[term] = 0
         first, end = lists.starts[term], lists.ends[term]
@@ -102,6 +104,7 @@ def score_document(
                 hits[first:end], starts, row.length, weight, weights, tallies.sections, best
             )
             covered += weight
+            said += float(sums[VISIBLE]) * is_placed(terms, term)
         tallies.earned[term] = weight
     signals, rest = entry.signals, max(1 - site, 1e-6)
     signals[WORDS], signals[SITE] = words, site
@@ -114,8 +117,11 @@ def score_document(
     # Whoever asks for a page by its name wants its top.
     at_top = own_name > _ASKED_BY_NAME and not _asks_for_more(terms, lists)
     entry.section, entry.score = -1 if at_top else best, 0
-    for signal in signals:
-        entry.score += signal
+    # A page that is little else than the query is stuffed, even if no one word gives that away.
+    natural = min(1.0, (_NATURAL_HITS + _NATURAL_SHARE * row.length) / max(said, 1.0)) ** 3
+    for i in range(len(signals)):
+        signals[i] *= natural
+        entry.score += signals[i]
 
 
 @inline

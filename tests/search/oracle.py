@@ -140,7 +140,10 @@ class Oracle:
             covered += share * (score if minor else belief)
             earned.append((word, share if minor else share * belief, minor))
         major = [(word, share) for word, share, minor in earned if share and not minor]
-        return (
+        wanted = [word for word, _, minor in terms if not minor]
+        said = sum(w in wanted and font > Font.NAVIGATION for w, font in self.text[sheet.name])
+        natural = min(1, (40 + 0.35 * self.length[sheet.name]) / max(said, 1)) ** 3
+        return natural * (
             total
             + R.coverage * covered**2
             + R.section * self._best_section(sheet, major)

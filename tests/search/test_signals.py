@@ -202,3 +202,9 @@ def test_a_link_gives_a_page_another_name(tmp_path, flags):
     others = [page(f"p{n}", prose(), links=[""], depth=1) for n in range(9)]
     leave = page("leave", f"Annual leave {prose()}", "Annual leave", [""], depth=1)
     assert found(index(tmp_path, [home, leave, *others]), "holiday form") == ["leave", ""]
+
+
+def test_a_stuffed_sentence_loses_though_none_of_its_words_is_stuffed(tmp_path):
+    query = "how do i fly my red kite in very light wind"
+    pages = [page("spam", f"{query}\n" * 100 + prose(), query), page("guide", f"{query} {prose()}")]
+    assert found(index(tmp_path, with_filler(*pages)), query) == ["guide", "spam"]
