@@ -67,7 +67,7 @@ def _growths(url: str, folder: Path, runs: int) -> dict[str, list[float]]:
 
     name, page = _INPUTS["a page of 1 MB"]
     cost(name, page(1))  # which loads the kernels
-    query_cost(1)
+    query_cost(50)
     costs = {"a query of 5 words": in_turn(runs, *(partial(query_cost, n) for n in (5, 50)))}
     for what, (name, content) in _INPUTS.items():
         costs[what] = in_turn(runs, *(partial(cost, name, content(n)) for n in (1, 10)))
