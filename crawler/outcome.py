@@ -49,7 +49,8 @@ class Judge:
         history = self._history(visit, fate, records) if row.role == Role.PAGE else None
         if records and history:
             version = _version(records)
-            for page, _ in records:
+            # A page that is closed or gone has no date.
+            for page in (page for page, _ in records if page.kind is Kind.CONTENT):
                 page.first_seen, page.changed = history.first_seen, history.changed
                 page.changes = history.changes
             if version == row.version:

@@ -13,6 +13,7 @@ from firkin.owner.why_index import contest, index_chapter
 from pagestore.crawllog import read_log
 from pagestore.errors import FirkinError
 from pagestore.folder import DataFolder
+from pagestore.page import Kind
 from pagestore.urls import normalise, origin, url_key
 from searcher.engine import Searcher
 from searcher.snapshot import Snapshot
@@ -34,6 +35,8 @@ def tell(config: Config, address: str, query: str = "") -> Story:
     if story.indexed:
         story.verdict = "It is in the index."
     else:
+        if url in mentions.records and mentions.records[url].kind is Kind.REMOVED:
+            stops.append("It was removed, as by `firkin forget`.")
         story.verdict = indexed.verdict or next(iter(stops), "It is not in the index.")
     if live and query.strip():
         chapter, story.contest = contest(live, url, query.strip())

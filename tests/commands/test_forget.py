@@ -24,6 +24,7 @@ def test_a_forgotten_site_is_neither_found_nor_crawled_until_named_again(firkin_
         firkin_program("crawl")
         assert not [path for path in web.paths() if path.startswith("/docs/")]
         assert found() == {"Old"}
+        assert "firkin forget" in firkin_program("why", web.url("/docs/a")).stdout
         firkin_program("crawl", web.url("/docs/"))
         assert found() == {"Old", "Docs", "A"}
         assert "DENY_URLS" in firkin_program("forget", web.url("/docs/a")).stderr

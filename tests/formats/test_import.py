@@ -158,6 +158,7 @@ def test_an_archive_that_was_zipped_whole(engine, tmp_path):
 
 def test_our_own_archives_rebuild_the_same_results(engine, web, tmp_path):
     paths = ["/a", "/gone", "/moved", "/refresh", "/shy", "/closed", "/quiet", "/a.pdf", "/p?r=1"]
+    paths += ["/shut"]
     canonical = page("Wing p", "Wing canonical", head="<link rel=canonical href=/p>")
     web.routes |= {path: page(f"Wing {path}", f"Wing {path} text", "/a") for path in paths} | {
         "/": page("Home", "Wing club", *paths),
@@ -177,13 +178,14 @@ def test_our_own_archives_rebuild_the_same_results(engine, web, tmp_path):
     (records := tmp_path / "a.jsonl").write_text(lines({"id": "é 1", "text": "Wing", "n": 1}))
     assert engine("crawl", web.url()) == engine("import", disk, records) == 0
     web.routes["/gone"] = Reply(status=410)
+    web.routes["/robots.txt"].body += "\nDisallow: /shut"
     web.routes["/shy"] = page("Shy", "Wing", head="<meta name=robots content=noindex>")
     web.routes["/a"] = page("Wing anew", "Wing rewritten")
     engine.build("crawl")
     archives = sorted((engine.root / "repository").glob("*.warc.gz"), reverse=True)
     rebuilt = Engine(tmp_path / "rebuilt").build("import", *archives)
     assert not {"/gone", "/shy"} & set(rebuilt.paths("wing"))
-    for query in "wing", "closed", "moved", "крыло", "rewritten":
+    for query in "wing", "closed", "shut", "moved", "крыло", "rewritten":
         ours, theirs = (sorted(e.search(query), key=lambda hit: hit.url) for e in (engine, rebuilt))
         assert ours
         assert ours == theirs
