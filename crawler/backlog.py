@@ -94,6 +94,7 @@ class Backlog:
             elif not (rows := self._leased[site] or self._lease(site)):
                 del self._leased[site]
             elif not site.claim():
+                self._sites.review(site)
                 self.rota.add(site)
             elif not rows:  # dropped during the claim
                 Turn(site).end()

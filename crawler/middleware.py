@@ -31,7 +31,7 @@ class VisitMiddleware:
         try:
             async for output in start:
                 if isinstance(output, Request):
-                    scheduler.name_seed(output.url)
+                    scheduler.name_start(output)
                 yield output
         finally:
             scheduler.resume()

@@ -62,6 +62,7 @@ class FrontierScheduler(BaseScheduler):
         self.frontier = self.ledger.frontier
         self._team = downloader.sites.team = self.ledger.team
         self._team.on_seeds, self._team.on_lapse = self._take_seeds, self._lapsed
+        self._team.on_pause = downloader.sites.review
         self.backlog = Backlog(self.frontier, downloader.sites, self._site_prepared)
         self.committer = Committer(settings, self.ledger, self.backlog, downloader, self._spider)
         self.summary = self.committer.summary
@@ -146,6 +147,11 @@ class FrontierScheduler(BaseScheduler):
 
     def name_seed(self, url: str) -> None:
         self._downloader.name_seed(url)
+
+    def name_start(self, request: Request) -> None:
+        self.name_seed(request.url)
+        if self._team.shared:
+            self._requests.note_start(request)
 
     def has_pending_requests(self) -> bool:
         # The engine asks only when it has nothing else to do.

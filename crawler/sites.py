@@ -120,6 +120,8 @@ class Sites:
         else:
             site.delay, site.due = delay, max(site.due, time.monotonic() + delay)
             self.repaced.add(site)
+            if not rules.fetched:  # another worker may have been told to stay away
+                self.review(site)
 
     async def _robots_text(self, site: Site) -> bytes:
         for _ in range(self._settings.getint("RETRY_TIMES")):

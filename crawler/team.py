@@ -22,6 +22,7 @@ class Team:
 
     def __init__(self) -> None:
         self.on_seeds: Callable[[list[tuple[int, bytes]]], None] = lambda pushed: None
+        self.on_pause: Callable[[Site], None] = lambda site: None  # asked of another process
         self.on_lapse: Callable[[], None] = lambda: None  # its leases and latest rows are void
 
     def agree(self, terms: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """A Dask cluster as the executor of a build. Tasks carry paths; the data stays in the folder."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future
@@ -44,6 +45,7 @@ def dask_cluster(address: str, folder: DataFolder) -> Iterator[Cluster]:
     try:
         from distributed import Client, KilledWorker
         from distributed.comm.addressing import resolve_address
+        from distributed.utils import silence_logging_cmgr
     except ImportError:
         raise FirkinError("--cluster needs Dask: pip install 'firkin[cluster]'") from None
     try:
@@ -54,7 +56,8 @@ def dask_cluster(address: str, folder: DataFolder) -> Iterator[Cluster]:
             f"Cannot reach a Dask scheduler at {address}: {error}. "
             "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
         ) from None
-    with client, NamedTemporaryFile(dir=folder.root, prefix=".cluster-") as token:
+    quiet = silence_logging_cmgr(logging.CRITICAL)  # Dask logs a lost scheduler with tracebacks
+    with quiet, client, NamedTemporaryFile(dir=folder.root, prefix=".cluster-") as token:
         if not (cluster := Cluster(client, Path(token.name))).size:
             raise FirkinError(f"The cluster has no workers. Run `dask worker {address}`.")
         try:

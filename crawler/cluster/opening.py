@@ -8,8 +8,10 @@ from scrapy.settings import BaseSettings
 from crawler.cluster.connection import Connection
 from crawler.cluster.frontier import RedisFrontier
 from crawler.frontier import SqliteFrontier
-from pagestore.errors import FirkinError
+from pagestore.errors import FirkinError, VersionError
 from pagestore.folder import DataFolder, replace_file
+
+_FORMAT = 1  # of the keys that frontier.lua and team.lua describe
 
 
 def open_shared(folder: DataFolder, settings: BaseSettings) -> RedisFrontier:
@@ -17,22 +19,35 @@ def open_shared(folder: DataFolder, settings: BaseSettings) -> RedisFrontier:
     frontier = RedisFrontier(connection := Connection(settings))
     try:
         with folder.lock("join", wait=True):
-            mark = folder.shared_frontier
-            name = mark.read_text().strip() if mark.exists() else ""
-            if not name and not connection.read("read", "meta", "HEXISTS", "folder"):
-                replace_file(mark, (name := secrets.token_hex(8)).encode())
-            if not name or not connection.read("bind", name):
-                raise FirkinError(
-                    f"This Redis database holds the crawl of another data folder than "
-                    f"{folder.root}. Give every worker the one shared folder with --data, or end "
-                    "REDIS_URL with another database's number."
-                )
+            _bind(folder, connection)
             if folder.frontier.exists():
                 _move(folder, frontier)
     except BaseException:
         frontier.close()
         raise
     return frontier
+
+
+def _bind(folder: DataFolder, connection: Connection) -> None:
+    mark = folder.shared_frontier
+    ours = mark.read_bytes().strip() if mark.exists() else b""
+    theirs, version = connection.read("read", "meta", "HMGET", "folder", "format")
+    if not (ours or theirs):
+        replace_file(mark, name := secrets.token_hex(8).encode())
+        connection.read("bind", name, _FORMAT)
+    elif not theirs:
+        raise FirkinError(
+            f"This Redis database does not hold the crawl of {folder.root}. Check REDIS_URL. If "
+            f"Redis has lost it, delete {mark.name} there and name the seeds: no page is lost."
+        )
+    elif ours != theirs:
+        raise FirkinError(
+            f"This Redis database holds the crawl of another data folder than {folder.root}. "
+            "Give every worker the one shared folder with --data, or end REDIS_URL with another "
+            "database's number."
+        )
+    elif int(version) != _FORMAT:
+        raise VersionError("The crawl in Redis is from another version of Firkin. Use that one.")
 
 
 def _move(folder: DataFolder, frontier: RedisFrontier) -> None:

@@ -26,10 +26,7 @@ local function dismiss_the_dead()
   for _, worker in ipairs(on("workers", "ZRANGEBYSCORE", "-inf", now)) do dismiss(worker, true) end
 end
 
-function op.bind(folder)
-  on("meta", "HSETNX", "folder", folder)
-  return on("meta", "HGET", "folder") == folder
-end
+function op.bind(folder, format) on("meta", "HSET", "folder", folder, "format", format) end
 
 -- Returns how many others there are.
 function op.join(worker, former, timeout)

@@ -150,7 +150,9 @@ class RedisTeam(Team):
         self._open.update(origin.decode() for origin, is_open in woken if is_open)
         for site, wait in zip(sites, waits, strict=True):
             assert site.server
-            site.due = max(site.due, time.monotonic() + wait) if wait > 0 else site.due
+            if wait > max(0, site.due - time.monotonic()):
+                site.due = time.monotonic() + wait
+                self.on_pause(site)
             site.server.limit = max(1, self._own_limit // len(members))
         self.catch_up()
         return [origin.decode() for origin, _ in woken]

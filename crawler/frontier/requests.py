@@ -3,6 +3,8 @@
 import json
 import logging
 import secrets
+from collections import Counter
+from weakref import WeakKeyDictionary
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -11,7 +13,7 @@ from scrapy.utils.request import request_from_dict
 from crawler.frontier.contract import Role, Row
 from pagestore.errors import FirkinError
 from pagestore.text import one_line
-from pagestore.urls import normalise
+from pagestore.urls import normalise, url_key
 
 logger = logging.getLogger(__name__)
 
@@ -23,10 +25,18 @@ class RequestRows:
         self._crawler = crawler
         self._in_memory: dict[int, Request] = {}
         self._warned = False
+        self._start_keys: WeakKeyDictionary[Request, int] = WeakKeyDictionary()
+        self._starts: Counter[bytes] = Counter()
+
+    def note_start(self, request: Request) -> None:
+        """Every worker runs the spider's `start`, so its unfiltered requests need common keys."""
+        fingerprint = self._crawler.request_fingerprinter.fingerprint(request)
+        self._starts[fingerprint] += 1
+        self._start_keys[request] = url_key(f"{fingerprint.hex()} {self._starts[fingerprint]}")
 
     def key(self, request: Request) -> int:
         if request.meta.pop("skip_dupefilter_once", False) or request.dont_filter:
-            return secrets.randbits(64)
+            return self._start_keys.pop(request, 0) or secrets.randbits(64)
         return int.from_bytes(self._crawler.request_fingerprinter.fingerprint(request)[:8])
 
     def row(self, key: int, request: Request, referrer: str) -> Row | None:

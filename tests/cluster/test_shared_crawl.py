@@ -105,7 +105,7 @@ def test_workers_wait_for_seeds_and_outlast_redis(crawl, redis, web, tmp_path, f
 
     options = "--data", crawl.root, "-s", f"REDIS_URL={redis.url}"
     report = json.loads(firkin_program("report", "--json", *options).stdout)
-    assert [run["stored"] for run in report["runs"]] == [150]
+    assert [run["stored"] for run in report["crawls"]["rows"]] == [150]
     assert web.url("/2") in firkin_program("why", web.url("/7"), *options).stdout
     assert "Set REDIS_URL" in firkin_program("report", *options[:2], status=1).stderr
     assert not list(crawl.root.rglob("*sqlite*"))
@@ -181,7 +181,21 @@ def test_a_worker_with_other_terms_is_refused(crawl, web, tmp_path):
         crawl(HTTPAUTH_USER="me")
     with pytest.raises(FirkinError, match="another data folder"):
         crawl(web.url(), DATA_DIR=str(tmp_path / "elsewhere"))
+    with pytest.raises(FirkinError, match="does not hold the crawl"):
+        crawl(REDIS_URL=crawl.url.removesuffix("0") + "1")
     assert worker.poll() is None
+
+
+@pytest.mark.parametrize("settings", [{}, POLITE], ids=["own", "another's"])
+def test_a_long_retry_after_sends_every_worker_away(crawl, web, settings):
+    refusal = Reply(status=429, headers={"Retry-After": "3600"})
+    web.routes["/"] = lambda hit: until(lambda: workers_in(crawl) == 1) or refusal
+    seeds = [web.url(), *(web.url(f"/{n}") for n in range(40 if settings else 0))]
+    web.routes["*"] = web.routes["/"]
+    web.routes["/robots.txt"] = text("")
+    workers = [crawl.worker(*seeds, SITEMAPS_ENABLED=0, **settings) for _ in range(2)]
+    assert any("asks for a pause" in worker.communicate(timeout=30)[1] for worker in workers)
+    assert len(web.hits) == 2
 
 
 def test_a_local_crawl_goes_on_in_redis(crawl, web):
@@ -207,6 +221,10 @@ def test_an_ordinary_spider_takes_pushed_urls(crawl, redis, web):
     web.routes |= tree(9)
     redis.client.lpush("follower:start_urls", web.url())
     assert crawl(spider=Follower).pages == 9
+    web.hits.clear()
+    assert crawl(web.url(), spider=Follower, CLOSESPIDER_PAGECOUNT=1).waiting
+    crawl(web.url(), spider=Follower)
+    assert web.paths().count("/") == 1
     with pytest.raises(FirkinError, match="cannot be shared"):
         crawl(web.url(), spider=Follower, FOLLOW={"meta": {"set": {1}}})
 
