@@ -1,6 +1,7 @@
 """Reads every record of the repository twice, parsed and raw, and compares the two."""
 
 import mmap
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -52,10 +53,13 @@ class Survey:
     """It changes nothing and takes no lock, so a crawl may be running."""
 
     def __init__(self, folder: DataFolder) -> None:
-        self.records = 0
-        self.newest: dict[int, Place] = {}  # of the parsed records, by url_key
-        paths = sorted(folder.page_files() + lost_page_files(folder))
-        self.segments = [segment for path in paths if (segment := self._read(path))]
+        while True:  # again if a compaction has moved records to a segment that was not listed
+            self.records = 0
+            self.newest: dict[int, Place] = {}  # of the parsed records, by url_key
+            paths = sorted(folder.page_files() + lost_page_files(folder))
+            self.segments = [segment for path in paths if (segment := self._read(path))]
+            if len(self.segments) == len(paths):
+                break
         for segment in self.segments:
             # A crash leaves raw records without parsed ones, until their pages are fetched again.
             if not segment.pages_damage and any(self._is_news(*raw) for raw in segment.raw_only):
@@ -70,7 +74,7 @@ class Survey:
         segment, is_open = Segment(path), open_mark(path).exists()
         pages = _parsed(segment)
         raw, faults = _raw(segment)
-        if not path.exists() and not is_lost(path):
+        if not os.path.lexists(path) and not is_lost(path):
             return None  # compacted meanwhile
         for page in pages:
             key, place = url_key(page.url), place_of(page, path)

@@ -174,6 +174,20 @@ def test_a_damaged_frontier_is_set_aside(data, web, damage):
     assert list(data.glob("damaged/*/frontier.sqlite"))
 
 
+def test_a_compaction_during_a_check_is_no_loss(data, monkeypatch):
+    run_import(data, shutil.copy(warc_path(segment(data)), data.parent))
+    [first, second], listing = DataFolder.open(data).page_files(), DataFolder.page_files
+
+    def list_too_early(folder):
+        monkeypatch.setattr(DataFolder, "page_files", listing)
+        compact(folder)
+        return [first]
+
+    monkeypatch.setattr(DataFolder, "page_files", list_too_early)
+    assert findings(data) == []
+    assert listing(DataFolder.open(data)) == [second]
+
+
 def outcomes(data):
     """Of each use of the index. None stands for a refusal."""
 
