@@ -67,7 +67,7 @@ def choose(names: Sequence[str] = ()) -> list[Site]:
     return [known[name] for name in names or known]
 
 
-def _unpack(site: Site) -> None:
+def unpack(site: Site) -> None:
     if site.root.is_dir():
         return
     HOME.mkdir(parents=True, exist_ok=True)
@@ -94,7 +94,7 @@ def serving(sites: Sequence[Site], log: Path) -> Iterator[list[str]]:
     if any(map(_listening, sites)):
         sys.exit(f"Port {PORT} is in use. Set TESTWEB_PORT.")
     for site in sites:
-        _unpack(site)
+        unpack(site)
     servers = "\n".join(f'server {{ listen {s.address}:{PORT}; root "{s.root}"; }}' for s in sites)
     log.write_bytes(b"")
     with tempfile.TemporaryDirectory() as scratch:
