@@ -62,13 +62,13 @@ def _growths(url: str, folder: Path, runs: int) -> dict[str, list[float]]:
 
     def query_cost(words: int) -> float:
         searcher, started = firkin.open(data), time.process_time()
-        searcher.search(_words(words), suggest=True)
+        searcher.search(_words(words))
         return time.process_time() - started
 
     name, page = _INPUTS["a page of 1 MB"]
     cost(name, page(1))  # which loads the kernels
-    query_cost(50)
-    costs = {"a query of 5 words": in_turn(runs, *(partial(query_cost, n) for n in (5, 50)))}
+    query_cost(100)
+    costs = {"a query of 10 words": in_turn(runs, *(partial(query_cost, n) for n in (10, 100)))}
     for what, (name, content) in _INPUTS.items():
         costs[what] = in_turn(runs, *(partial(cost, name, content(n)) for n in (1, 10)))
     return costs

@@ -24,6 +24,10 @@ class DataFolder:
         try:
             version = int(folder._stamp.read_bytes())
         except (FileNotFoundError, NotADirectoryError):
+            if folder.page_files():
+                raise DamagedError(
+                    f"{folder._stamp} is missing. It should hold: {FORMAT}"
+                ) from None
             raise FirkinError(
                 f"There is no Firkin data in {folder.root}. "
                 "Run `firkin crawl URL` first, or name the folder with --data."

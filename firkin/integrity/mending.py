@@ -37,6 +37,7 @@ def mend(folder: DataFolder, settings: Settings, say: Callable[[str], None]) -> 
         if survey.damaged or stored_urls(ledger.frontier).keys() - survey.newest.keys():
             with storage_errors(folder.root):
                 ledger.frontier.forget_versions()
+            say("The next crawl will fetch and store every page again.")
         with closing(SegmentWriter(folder)) as writer:
             for segment in survey.damaged:
                 writer.append_archived(_parsed_records(segment, survey))

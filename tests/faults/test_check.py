@@ -4,6 +4,7 @@ import json
 import os
 import random
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from indexer import arrayfile
 from pagestore.compaction import compact
 from pagestore.errors import DamagedError
 from pagestore.folder import DataFolder
-from pagestore.page import Kind
+from pagestore.page import Kind, Page
 from pagestore.pagefile import read_pages
 from pagestore.segment import SegmentWriter, warc_path
 from pagestore.warc import Capture
@@ -174,18 +175,26 @@ def test_a_damaged_frontier_is_set_aside(data, web, damage):
     assert list(data.glob("damaged/*/frontier.sqlite"))
 
 
-def test_a_compaction_during_a_check_is_no_loss(data, monkeypatch):
-    run_import(data, shutil.copy(warc_path(segment(data)), data.parent))
-    [first, second], listing = DataFolder.open(data).page_files(), DataFolder.page_files
+def test_a_compaction_during_a_check_is_no_loss(data, web, monkeypatch):
+    writer = SegmentWriter(DataFolder.open(data))
+    writer.append([(Page(web.url("/0"), time.time()), Capture())])
+    writer.close()
+    before, listing = DataFolder.open(data).page_files(), DataFolder.page_files
 
     def list_too_early(folder):
         monkeypatch.setattr(DataFolder, "page_files", listing)
         compact(folder)
-        return [first]
+        return before
 
     monkeypatch.setattr(DataFolder, "page_files", list_too_early)
     assert findings(data) == []
-    assert listing(DataFolder.open(data)) == [second]
+    assert not before[0].exists()
+
+
+def test_a_lost_stamp_is_named(data):
+    (data / "FORMAT").unlink()
+    with pytest.raises(DamagedError, match="FORMAT is missing"):
+        findings(data)
 
 
 def outcomes(data):
