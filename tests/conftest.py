@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -9,6 +11,9 @@ settings.register_profile(
 )
 settings.register_profile("quick", settings.get_profile("long"), max_examples=100, derandomize=True)
 settings.load_profile("quick")
+
+# Under `make test &` the shell ignores SIGINT, and so would the programs that tests stop with it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
