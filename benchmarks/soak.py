@@ -121,7 +121,11 @@ def _sample(server: psutil.Process, data: Path) -> _Sample:
     mapped = [Path(region.path) for region in server.memory_maps()]
     deleted = sum(path.is_relative_to(data) and not path.exists() for path in mapped)
     files = sum(1 for _ in (data / "index").rglob("*"))
-    return _Sample(own_megabytes(server), server.num_fds(), deleted, files)
+    descriptors = []
+    for _ in range(20):  # The least is with no request in flight.
+        descriptors.append(server.num_fds())
+        time.sleep(0.01)
+    return _Sample(own_megabytes(server), min(descriptors), deleted, files)
 
 
 def soak(minutes: float, folder: Path) -> Iterator[Row]:
