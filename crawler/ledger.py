@@ -45,7 +45,7 @@ def open_frontier(folder: DataFolder, settings: BaseSettings, to_crawl: bool = F
     if not settings["REDIS_URL"] or not (moved or to_crawl):
         return SqliteFrontier(folder.frontier)
     if not all(map(find_spec, ("scrapy_redis", "msgpack"))):
-        raise FirkinError("REDIS_URL needs scrapy-redis: pip install 'firkin[cluster]'")
+        raise FirkinError("REDIS_URL needs scrapy-redis: pip install '/path/to/firkin[cluster]'")
     from crawler.cluster.opening import open_shared
 
     return open_shared(folder, settings)

@@ -47,7 +47,7 @@ def dask_cluster(address: str, folder: DataFolder) -> Iterator[Cluster]:
         from distributed.comm.addressing import resolve_address
         from distributed.utils import silence_logging_cmgr
     except ImportError:
-        raise FirkinError("--cluster needs Dask: pip install 'firkin[cluster]'") from None
+        raise FirkinError("--cluster needs Dask: pip install '/path/to/firkin[cluster]'") from None
     try:
         resolve_address(address)  # a Client that fails on this cannot be closed
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)

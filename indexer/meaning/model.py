@@ -17,7 +17,7 @@ try:
     from tokenizers import Tokenizer, Truncation
 except ImportError as error:
     raise FirkinError(
-        f"Search by meaning needs {error.name}. Run `pip install 'firkin[meaning]'`, "
+        f"Search by meaning needs {error.name}. Run `pip install '/path/to/firkin[meaning]'`, "
         "or run `firkin index` without MEANING_ENABLED."
     ) from None
 

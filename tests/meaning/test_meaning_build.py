@@ -169,7 +169,7 @@ def test_the_core_neither_needs_nor_loads_the_extra(tmp_path):
         subprocess.check_output(command, cwd=Path(__file__).parents[2])
     )
     assert (names, loaded) == (["car"], [])
-    assert "pip install 'firkin[meaning]'" in said
+    assert "pip install '/path/to/firkin[meaning]'" in said
 
 
 def test_passages_are_the_lead_and_the_longer_sections():
