@@ -43,13 +43,12 @@ def write_forward(file: ArrayWriter, text: Array, scan: Scan, languages: Sequenc
     )
 
     # Each term's surface forms, for spelling and completions.
-    unique, ranks = distinct(terms.spelling_keys ^ terms.keys << np.uint64(1))
-    by_key = np.argsort(term_of[unique])
-    unique = unique[by_key]
+    by_key = np.argsort(term_of)
     file.add(
-        spelling_terms=terms.keys[unique],
-        spelling_counts=np.bincount(ranks, counts, len(unique))[by_key].astype(np.uint32),
-        **terms.spellings.take(unique).named("spellings"),
+        spelling_terms=terms.keys[by_key],
+        spelling_keys=terms.spelling_keys[by_key],
+        spelling_counts=counts[by_key].astype(np.uint32),
+        **terms.spellings.take(by_key).named("spellings"),
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from indexer.arrayfile import ArrayFile, ArrayWriter
 from indexer.documents import locate
-from indexer.hashing import distinct, hash_rows
+from indexer.hashing import distinct
 from indexer.hits import PADDING, PLAIN_HIT, is_fancy, read_hit
 from indexer.integers import read_varint
 from indexer.kernels import Array, as_index, inline, kernel
@@ -122,12 +122,12 @@ def _merge_spellings(
 ) -> None:
     shares = [_share(file, "spelling_terms", barrel, barrels) for file in files]
     words = Ragged.join(Ragged.read(file, "spellings", start, end) for file, start, end in shares)
-    terms, counts = (
+    terms, keys, counts = (
         np.concatenate([file[name][start:end] for file, start, end in shares])
-        for name in ("spelling_terms", "spelling_counts")
+        for name in ("spelling_terms", "spelling_keys", "spelling_counts")
     )
     kept = np.flatnonzero(locate(live, terms) >= 0)
-    unique, ranks = distinct(hash_rows(words)[kept])
+    unique, ranks = distinct(keys[kept])
     totals = np.bincount(ranks, counts[kept], len(unique)).clip(max=0xFFFFFFFF)
     out.add(spelling_counts=totals.astype(np.uint32), **words.take(kept[unique]).named("spellings"))
 

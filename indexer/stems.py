@@ -9,11 +9,9 @@ from zlib import crc32
 
 import Stemmer
 
-# Latin and Greek accents, Hebrew and Arabic points, and invisible joiners. The breve of й stays:
-# it makes another letter, which Russian endings depend on.
+# Latin and Greek accents, Hebrew and Arabic points, and invisible joiners.
 _MARKS = re.compile(
-    "[\u0300-\u0305\u0307-\u036f\u0591-\u05c7\u0640\u064b-\u0652\u0670\xad\u200c\u200d\u2060"
-    "\ufe00-\ufe0f]|\u0306(?<!и\u0306)"
+    "[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u0652\u0670\xad\u200c\u200d\u2060\ufe00-\ufe0f]"
 )
 # Letters that Unicode does not take apart.
 _LETTERS = dict(zip("øłđðħıæœþ", [*"olddhi", "ae", "oe", "th"], strict=True))
@@ -23,7 +21,8 @@ _SAME_STEMMER = {"nb": "no", "nn": "no", "hr": "sr", "bs": "sr"}
 def fold(words: str) -> str:
     """One spelling for all cases, accents and widths."""
     if not words.isascii():
-        words = _MARKS.sub("", normalize("NFKD", normalize("NFKD", words).casefold()))
+        # The breve of й stays: it makes another letter, which Russian endings depend on.
+        words = _MARKS.sub("", normalize("NFKD", words).casefold().replace("и\u0306", "й"))
         for letter, plain in _LETTERS.items():
             words = words.replace(letter, plain)
         words = normalize("NFC", words)

@@ -22,7 +22,9 @@ def local_workers(count: int) -> Executor:
 
 def _follow_parent() -> None:
     """Leave Ctrl-C to the parent, and end with it, so that no orphan holds the index lock."""
-    gc.freeze()  # Collections would touch, and so copy, all that the fork inherited.
+    # Tasks make few cycles, and collections would touch, and so copy, all that the fork inherited.
+    gc.freeze()
+    gc.set_threshold(1_000_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_after_parent, daemon=True).start()
 

@@ -34,9 +34,10 @@ from searcher.terms import MOST_TERMS, Query, is_named, weigh
 MOST_RESULTS = 1000
 
 _COUNTED = 128  # a query with phrases tests at least so many pages, to count its matches
-_FEWEST_DRAWN = 16
-_LEAST_GAIN = 0.05
-_MOST_DRAWN, _MORE_PER_RESULT = 200, 6  # to settle the first result, and each after it
+_MOST_DRAWN, _MORE_PER_RESULT = 70, 6  # to settle the first result, and each after it
+# Until so many hits have been read, a candidate that falls a little short is scored all the same.
+_DOUBT, _DOUBT_LASTS = 0.06, 1500
+_HITS_A_CANDIDATE = 20  # what finding its lists costs
 _NO_MASK = np.zeros(0, np.bool_)
 _NO_LIFT = np.zeros(0, np.float32)
 
@@ -151,10 +152,12 @@ def _rank(
     wanted = (count + GROUP - 1) // GROUP * GROUP
     settled = waiting = drawn = tried = best = 0
     most = -1.0  # the best standing among those waiting
-    gain = _LEAST_GAIN  # the most by which a score has passed its estimate
+    work = 0  # in hits
+    gain = 0.0  # the most by which a score has passed its estimate
     document, estimate = take_best(tree)
     while settled < wanted or (query.has_phrases and tried < _COUNTED and document >= 0):
-        promising = drawn < _FEWEST_DRAWN or estimate + gain > most or settled == wanted
+        doubt = _DOUBT * max(1 - work / _DOUBT_LASTS, 0.0)
+        promising = drawn < GROUP or estimate + gain + doubt > most or settled == wanted
         if document < 0 or not promising or drawn >= _MOST_DRAWN + _MORE_PER_RESULT * settled:
             if not waiting or settled == wanted:
                 break
@@ -176,7 +179,7 @@ def _rank(
                 return -1, 0, False, 0.0
             if not query.has_phrases or has_phrases(terms, lists, -1):
                 seen[group] = stamp
-                drawn += 1
+                drawn, work = drawn + 1, work + as_int(lists.ends[-1]) + _HITS_A_CANDIDATE
                 if settled < wanted:
                     entry = pool.waiting[waiting]
                     _score(document, query, scoring, lists, len(pool.shown), entry)
