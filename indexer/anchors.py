@@ -21,10 +21,11 @@ def count_votes(forward: Path, resolved: Path, ranks: Path, votes: Path) -> None
     links = ArrayFile(resolved, trusted=True)
     edges, anchors, targets = links["edges"], links["link_anchors"], links["anchor_ids"]
     # Trust is conserved, so a farm's links add up to little however many pages it has.
-    weights = np.zeros((len(trust := ArrayFile(ranks, trusted=True)["trust"]), 2))
-    weights[:, 0] = np.minimum(1, trust / _FULL_VOTE) + 1e-6
+    sources = edges.astype(np.uint32)
+    trust = ArrayFile(ranks, trusted=True)["trust"][sources >> 1]
+    weights = np.where(sources & 1, 0, np.minimum(1, trust / _FULL_VOTE) + 1e-6)
     counts = np.bincount(anchors, minlength=len(targets))
-    weighed = np.bincount(anchors, weights.reshape(-1)[edges.astype(np.uint32)], len(targets))
+    weighed = np.bincount(anchors, weights, len(targets))
     texts = Ragged.read(ArrayFile(forward, trusted=True), "anchor_texts")
     used = np.flatnonzero((counts > 0) & (texts.lengths > 1))
     used = used[np.argsort(targets[used])]

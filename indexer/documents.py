@@ -13,6 +13,7 @@ from pagestore.page import Kind
 
 # Bits of a row's flags.
 PRIVATE, NOSNIPPET, NOARCHIVE, WITH_FIELDS, DESCRIBED, THIN = (1 << bit for bit in range(6))
+UNCACHED = NOARCHIVE | NOSNIPPET | THIN  # any of them keeps its stored text from being shown
 
 _SHARED = [
     ("key", "<u8"),  # of the URL

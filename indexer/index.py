@@ -48,6 +48,8 @@ class Index:
             ArrayFile(path / SHORT_BARRELS),
             self.languages,
         )
+        # Memory views index several times faster than arrays.
+        self._names, self._name_offsets = self.names.data, self.name_offsets.data
         self._segments, self._pages = self.rows["segment"].data, self.rows["page"].data
         self._texts = lru_cache(_OPEN_TEXTS)(partial(_open_texts, path))
 
@@ -74,8 +76,8 @@ class Index:
 
     def name(self, document: int) -> tuple[str, str]:
         """URL and title."""
-        start, end = self.name_offsets[document : document + 2]
-        url, title, _ = str(self.names[start:end].data, "utf-8").split("\0")
+        start, end = self._name_offsets[document], self._name_offsets[document + 1]
+        url, title, _ = str(self._names[start:end], "utf-8").split("\0")
         return url, title
 
     def texts_of(self, document: int) -> tuple[Texts, int]:
@@ -98,10 +100,6 @@ class Index:
 
     def links_to(self, document: int) -> Array:
         return (Ragged.read(self._links, "sources", document, document + 1).values >> 1).astype(int)
-
-    def links_from(self, document: int) -> Array:
-        links = np.flatnonzero(self.graph.sources >> 1 == document)
-        return self.graph.offsets.searchsorted(links, "right") - 1
 
     def anchors(self, document: int, most: int | None = None) -> list[tuple[str, int]]:
         """What other pages call a document, and how many say so, commonest first."""

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.hits import POSITION_BITS, TEXT
 from indexer.index import Index
 from indexer.integers import byte_at
 from indexer.kernels import Array, kernel
 from indexer.tokens import END, SECTION, next_token
 from pagestore.text import SECTION_MARK, Font
-from searcher.hitlists import PLACE_SHIFT, HitLists, decode
+from searcher.hitlists import HitLists, decode, text_position
 from searcher.terms import BOUND, PAIR, ROLE
 
 
@@ -66,7 +65,7 @@ def _mark(
         return False
     for term in range(len(terms)):
         for i in range(lists.starts[term], lists.ends[term]):
-            position = (lists.hits[i] >> PLACE_SHIFT) - (TEXT << POSITION_BITS)
+            position = text_position(lists.hits, i)
             if position >= 0 and terms[term, ROLE] != BOUND:
                 matching[position] = True
                 matching[position + 1] |= terms[term, ROLE] == PAIR

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.hits import PART, PLAIN_HIT, POSITION_BITS, is_fancy, place_of, read_hit
+from indexer.hits import PART, PLAIN_HIT, POSITION_BITS, TEXT, is_fancy, place_of, read_hit
 from indexer.kernels import Array, as_index, as_int, inline
 from indexer.postings import expect_document, find_hits
 from searcher.terms import MINOR, PHRASE, REPEATS, is_placed, list_in
@@ -23,6 +23,12 @@ class HitLists(NamedTuple):
     @classmethod
     def with_room(cls, hits: int, terms: int) -> "HitLists":
         return cls(np.empty(hits, np.int64), *np.empty((3, terms + 1), np.int32))
+
+
+@inline
+def text_position(hits: Array, i: int) -> int:
+    """Negative for a fancy hit."""
+    return (as_int(hits[as_index(i)]) >> PLACE_SHIFT) - (TEXT << POSITION_BITS)
 
 
 @inline

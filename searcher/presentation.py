@@ -1,34 +1,29 @@
 """From ranked documents to hits: URL, title, fields and snippet."""
 
-from indexer.documents import DESCRIBED, NOARCHIVE, NOSNIPPET, THIN, WITH_FIELDS
+from indexer.documents import DESCRIBED, NOSNIPPET, THIN, UNCACHED, WITH_FIELDS
 from indexer.index import Index
 from indexer.kernels import Array
 from searcher.analyser import Analyser
 from searcher.results import Hit
 from searcher.snippets import LENGTH, Passages
 
-_UNCACHED = NOARCHIVE | NOSNIPPET | THIN
-
 
 class Presenter:
     def __init__(self, index: Index, analyser: Analyser) -> None:
         self._index, self._analyser = index, analyser
         # Memory views index several times faster than arrays.
-        self._names, self._offsets = index.names.data, index.name_offsets.data
         self._flags, self._copies, self._dates = (
             index.rows[column].data for column in ("flags", "copies", "date")
         )
 
     def hits(self, results: Array) -> list[Hit]:
-        hits, names, offsets = [], self._names, self._offsets
+        hits = []
         documents, scores = results["document"].tolist(), results["score"].tolist()
         for document, score in zip(documents, scores, strict=True):
-            url, title, _ = str(names[offsets[document] : offsets[document + 1]], "utf-8").split(
-                "\0"
-            )
+            url, title = self._index.name(document)
             flags, date = self._flags[document], self._dates[document]
             date = date if date == date else None  # not NaN
-            hit = Hit(url, title, score, date, self._copies[document], not flags & _UNCACHED)
+            hit = Hit(url, title, score, date, self._copies[document], not flags & UNCACHED)
             if flags & THIN:
                 hit.thin = True
                 hit.title = "".join(text for text, _ in self._index.anchors(document, 1))

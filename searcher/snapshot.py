@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
-from indexer.documents import NOARCHIVE, NOSNIPPET, THIN
+from indexer.documents import UNCACHED
 from indexer.index import Index
 from indexer.kernels import Array
 from indexer.static_rank import static_signals
@@ -105,7 +105,7 @@ class Snapshot:
         page = find_page(self.index, url)
         if page is None or not self.visible[page]:
             return None
-        if self.index.rows["flags"][page] & (NOARCHIVE | NOSNIPPET | THIN):
+        if self.index.rows["flags"][page] & UNCACHED:
             return None
         terms = self._plan(query).terms if query.strip() else self._analyser.terms("")
         return cached_page(self.index, page, terms)

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.hits import FONT_BITS, NAVIGATION, PLAIN_HIT, POSITION_BITS, TEXT, is_fancy
+from indexer.hits import FONT_BITS, NAVIGATION, PLAIN_HIT, POSITION_BITS, is_fancy
 from indexer.index import Index
 from indexer.integers import byte_at
 from indexer.kernels import Array, as_index, as_int, inline, kernel
 from indexer.ragged import NEWLINE
 from indexer.tokens import END, FONT, SECTION, next_token, skip_opening
 from pagestore.text import Font
-from searcher.hitlists import PLACE_SHIFT, HitLists, decode
+from searcher.hitlists import HitLists, decode, text_position
 from searcher.terms import BOUND, PAIR, ROLE, WEIGHT
 
 LENGTH = 220  # characters, give or take a word
@@ -123,17 +123,11 @@ def _find(
         for term in range(len(terms) if best >= 0 else 0):
             if terms[term, ROLE] != BOUND:
                 for i in range(lists.starts[term], lists.ends[term]):
-                    offset = _position(hits, i) - (best - _LEAD)
+                    offset = text_position(hits, i) - (best - _LEAD)
                     if 0 <= offset < _SPAN and not is_fancy(hits[i]):
                         marks[result, offset] = True
                         marks[result, offset + 1] |= terms[term, ROLE] == PAIR
     return True
-
-
-@inline
-def _position(hits: Array, i: int) -> int:
-    """Negative for a fancy hit."""
-    return (as_int(hits[as_index(i)]) >> PLACE_SHIFT) - (TEXT << POSITION_BITS)
 
 
 @inline
@@ -144,9 +138,9 @@ def _opening_hit(terms: Array, lists: HitLists) -> int:
         for i in range(lists.starts[term], lists.ends[term]):
             font = lists.hits[as_index(i)] & FONT_BITS
             if NAVIGATION < font <= _TOP_HEADING:
-                first = min(first, _position(lists.hits, i))
+                first = min(first, text_position(lists.hits, i))
             if font == PLAIN_HIT:
-                in_text = min(in_text, _position(lists.hits, i))
+                in_text = min(in_text, text_position(lists.hits, i))
                 break
     if first == 1 << POSITION_BITS:
         return -1
@@ -165,18 +159,18 @@ def _best_window(terms: Array, lists: HitLists, opens: int, closes: int) -> int:
         for term in range(len(terms)):
             at = as_int(cursors[term])
             while at < ends[term] and (
-                _position(hits, at) < start or hits[as_index(at)] & FONT_BITS <= NAVIGATION
+                text_position(hits, at) < start or hits[as_index(at)] & FONT_BITS <= NAVIGATION
             ):
                 at += 1
             cursors[term] = at
             if at < ends[term]:
-                first = min(first, _position(hits, at))
+                first = min(first, text_position(hits, at))
         if first >= closes:
             return best
         weight = 0.0
         for term in range(len(terms)):
             at = as_int(cursors[term])
-            distance = _position(hits, at) - first if at < ends[term] else _WINDOW
+            distance = text_position(hits, at) - first if at < ends[term] else _WINDOW
             if distance < _WINDOW:
                 weight += terms[term, WEIGHT] * (1 - distance / (4 * _WINDOW))
         if weight > most:
