@@ -27,8 +27,9 @@ def read_queries(path: Path) -> dict[str, str]:
         if found[1] in queries:
             raise FirkinError(f"{place}: the ID {found[1]} is used twice.")
         query = found[2]
-        # Spreadsheets quote a cell that has their separator or a quote in it.
-        if (cell := re.fullmatch(r'"((?:[^"]|"")*)"', query)) and "\t" not in line:
+        # Spreadsheets quote a cell that has their separator or a quote in it, or else every cell.
+        quotes_cells = "\t" not in line or line.startswith('"')
+        if quotes_cells and (cell := re.fullmatch(r'"((?:[^"]|"")*)"', query)):
             query = cell[1].replace('""', '"')
         if queries or not _ID_HEADING.fullmatch(found[1]):
             queries[found[1]] = query

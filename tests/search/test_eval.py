@@ -14,6 +14,7 @@ from tests.corpora import index, page
         "\ufeffid\tquery\r\n\r\n1\tred, kite\r\n# note\r\n2\towl",
         'QID,Query\n1,"red, kite"\n,\n"2","owl"\n',
         "1;red, kite\n2 owl\n",
+        '"1"\t"red, kite"\n"2"\t"owl"\n',
         "<top>\n<num> Number: 1\n<title> red,\n kite\n<desc>x</top><num>2</num><title>owl</title>",
     ],
 )
