@@ -5,51 +5,61 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from urllib.parse import quote
 
+from firkin.tables import Table
 from pagestore.errors import FirkinError
 
 _TOPIC = re.compile(
     r"<num>\s*(?:Number:)?\s*([^\s<]+).*?<title>\s*(?:Topic:)?([^<]*)", re.DOTALL | re.IGNORECASE
 )
-_QUERY = re.compile(r'"?([^\s,;|"]+)"?(?:\s*[,;|]|\s)\s*(.*)')
-_ID_HEADING = re.compile(r"(?:q|query|topic)?[ _-]?(?:id|number|no)|query|topic", re.IGNORECASE)
-_COLUMNS = re.compile(r"\s*[,;|]\s*")
+_GRADE = re.compile(r"[-+]?\d{1,6}(?:\.0+)?")
+_HEADINGS = {
+    "id": r"(?:q|query|topic)?(?:id|number|no)",
+    "query": r"(?:query|question|topic)(?:text)?|text|title",
+    "page": r"(?:corpus|doc|document|page|p)(?:id|no)?|url",
+    "grade": r"score|grade|rel|relevance|label|judge?ment",
+}
 
 
 def read_queries(path: Path) -> dict[str, str]:
-    """`<top>` topics, or a line for each query: its ID, a tab or another separator, its text."""
+    """`<top>` topics, or a row for each query: its ID and its text."""
     text = _read(path)
     if topics := _TOPIC.findall(text):
         return {number: " ".join(title.split()) for number, title in topics}
-    queries: dict[str, str] = {}
-    for place, line in _lines(path, text):
-        if not (found := _QUERY.fullmatch(line)) or not found[2]:
-            raise FirkinError(f"{place}: expected an ID, a tab and a query, not {line[:60]!r}.")
-        if found[1] in queries:
-            raise FirkinError(f"{place}: the ID {found[1]} is used twice.")
-        query = found[2]
-        # Spreadsheets quote a cell that has their separator or a quote in it, or else every cell.
-        quotes_cells = "\t" not in line or line.startswith('"')
-        if quotes_cells and (cell := re.fullmatch(r'"((?:[^"]|"")*)"', query)):
-            query = cell[1].replace('""', '"')
-        if queries or not _ID_HEADING.fullmatch(found[1]):
-            queries[found[1]] = query
+    table, queries = Table(path, text), dict[str, str]()
+    ids = _HEADINGS["id"]
+    columns = table.columns(ids, _HEADINGS["query"])
+    if not columns:
+        table.drop_headings(f"{ids}|query|topic")
+    for line, cells in table.rows:
+        # Whoever types the file may not quote a query that holds the separator.
+        cells = table.pick(cells, columns) if columns else [cells[0], table.join(cells[1:])]
+        number, query = cells[0].strip(), " ".join(cells[1].split())
+        if not query or len(number.split()) != 1:
+            raise table.fault(line, f"expected an ID, {table.separator_name} and a query")
+        if number in queries:
+            raise table.fault(line, f"the ID {number} is used twice")
+        queries[number] = query
     if not queries:
         raise FirkinError(f"{path} holds no queries.")
     return queries
 
 
 def read_judgments(path: Path) -> dict[str, dict[str, int]]:
-    """A line for each: the query's ID, an unused column if wished, the page, and a whole grade."""
-    judgments: dict[str, dict[str, int]] = {}
-    for number, (place, line) in enumerate(_lines(path, _read(path))):
-        cells = line.split()
-        if len(cells) not in (3, 4) or cells[0].endswith((",", ";", "|")):
-            cells = _COLUMNS.split(line)
-        cells = [cell.strip('"') for cell in cells]
-        if len(cells) in (3, 4) and re.fullmatch(r"[-+]?\d{1,6}(\.0+)?", cells[-1]):
-            judgments.setdefault(cells[0], {})[cells[-2]] = int(float(cells[-1]))
-        elif number or not _ID_HEADING.match(line.lstrip('"')):
-            raise FirkinError(f"{place}: expected `QUERY 0 PAGE GRADE`, not {line[:60]!r}.")
+    """A row for each: the query's ID, an unused column if wished, the page, and a whole grade."""
+    table, judgments = Table(path, _read(path)), dict[str, dict[str, int]]()
+    ids = f"{_HEADINGS['id']}|query|topic"
+    columns = table.columns(ids, _HEADINGS["page"], _HEADINGS["grade"])
+    if not columns:
+        table.drop_headings(ids)
+    for line, cells in table.rows:
+        if columns:
+            cells = table.pick(cells, columns)
+        elif len(cells) < 3 and table.separator == "\t":  # some collections mix tabs and spaces
+            cells = table.join(cells).split()
+        cells = [cell.strip() for cell in cells]
+        if not (len(cells) in (3, 4) and cells[0] and cells[-2] and _GRADE.fullmatch(cells[-1])):
+            raise table.fault(line, "expected `QUERY 0 PAGE GRADE`, with a whole number as grade")
+        judgments.setdefault(cells[0], {})[cells[-2]] = int(float(cells[-1]))
     if not judgments:
         raise FirkinError(f"{path} holds no judgments.")
     return judgments
@@ -68,9 +78,3 @@ def _read(path: Path) -> str:
         return path.read_text("utf-8-sig")
     except UnicodeDecodeError:
         raise FirkinError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-
-
-def _lines(path: Path, text: str) -> Iterator[tuple[str, str]]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if (line := line.strip()).strip(',;|" \t') and not line.startswith("#"):
-            yield f"{path}, line {number}", line
