@@ -8,20 +8,22 @@
                10-12  length of its anchor, title or other phrase, as an index of LENGTHS
                13-15  strength: how many links say this anchor, which piece of the title, or a role
 
-A hit list has the fancy hits first, by field, then those of the text. Each hit is a varint of
-`step << 1 | has_traits`, then the traits (one byte; two if fancy) unless they repeat. In the text,
-`step` is from the hit before, starting from position 0 with PLAIN_HIT. A fancy hit stands alone,
-so lists can be joined or cut short after one. A title hit at 1, then plain hits at 5 and 9:
+A hit list has the fancy hits first, by field, then those of the text. Each hit is one or two bytes of
+`step << 2 | has two << 1 | has traits`, then the traits (one byte; two if fancy) unless they repeat.
+A step of 16,383 stands for the u32 that comes last. In the text, `step` is from the hit before,
+starting from position 0 with PLAIN_HIT. A fancy hit stands alone, so lists can be joined or cut short
+after one. A title hit at 1, then plain hits at 5 and 9:
 
-    03 07 09   0A   08
+    05 07 09   14   10
 """
 
 from typing import TypeVar
 
 import numpy as np
 
-from indexer.integers import read_fixed, read_varint, write_fixed
-from indexer.kernels import Array, as_index, as_int, inline
+from indexer.integers import byte_at, read_fixed, write_fixed
+from indexer.intrinsics import count_ones
+from indexer.kernels import Array, as_int, inline
 from pagestore.text import Font
 
 FONT_BITS = FANCY = 7
@@ -38,7 +40,8 @@ LENGTHS = np.array([1, 2, 3, 4, 5, 6, 9, 16])
 # Each fancy phrase starts a slot of positions, after a gap that no phrase or proximity spans.
 PHRASE_GAP, SLOT_BITS = 6, 4
 POSITION_BITS = 27
-PADDING = np.zeros(4, np.uint8)
+PADDING = np.zeros(64, np.uint8)  # after the last list, since readers overshoot
+_FAR = 0x3FFF
 
 _Number = TypeVar("_Number", int, Array)
 
@@ -78,22 +81,19 @@ def length_code(words: int) -> int:
     return code
 
 
-# Whether a step needs two bytes, or traits follow, is close to random. So these two functions
-# work on four bytes at once instead of branching, and buffers need PADDING after the last hit.
+# Whether a step needs two bytes, or traits follow, is close to random. So these functions work on
+# four bytes at once instead of branching.
 @inline
 def write_hit(
     buffer: Array, at: int, position: int, traits: int, last_position: int, last_traits: int
 ) -> int:
     if is_fancy(last_traits):
         last_position, last_traits = 0, PLAIN_HIT
-    changed = as_int(traits != last_traits)
-    code = (position - last_position) << 1 | changed
-    while code >> 14:
-        buffer[as_index(at)] = code & 0x7F | 0x80
-        at, code = at + 1, code >> 7
-    long = as_int(code > 0x7F)
-    write_fixed(buffer, at, 4, code & 0x7F | long << 7 | code >> 7 << 8 | traits << 8 + 8 * long)
-    return at + 1 + long + changed + is_fancy(traits)
+    step, changed = position - last_position, as_int(traits != last_traits)
+    long = as_int(step > 0x3F)
+    write_fixed(buffer, at, 4, min(step, _FAR) << 2 | long << 1 | changed | traits << 8 + 8 * long)
+    at += 1 + long + changed + is_fancy(traits)
+    return write_fixed(buffer, at, 4, step) if step >= _FAR else at
 
 
 @inline
@@ -101,17 +101,29 @@ def read_hit(buffer: Array, at: int, position: int, traits: int) -> tuple[int, i
     """From the hit before (0 and PLAIN_HIT at first): where this ends, its position and traits."""
     if is_fancy(traits):
         position, traits = 0, PLAIN_HIT
-    word = read_fixed(buffer, at, 4)
-    if word & 0x8080 == 0x8080:
-        code, at = read_varint(buffer, at)
-        word = read_fixed(buffer, at, 2)
-    else:
-        long = word >> 7 & 1
-        code = word & 0x7F | word >> 1 & 0x3F80 & -long
-        at, word = at + 1 + long, word >> 8 + 8 * long
-    changed = code & 1
-    traits ^= (traits ^ word & 0xFF) & -changed
-    at += changed
+    at, step, traits = _read_code(buffer, at, traits)
     if is_fancy(traits):
-        at, traits = at + 1, word & 0xFFFF
-    return at, position + (code >> 1), traits
+        at, traits = at + 1, traits | byte_at(buffer, at) << 8
+    at, step = _read_far(buffer, at, step)
+    return at, position + step, traits
+
+
+@inline
+def read_text_hit(buffer: Array, at: int, position: int, traits: int) -> tuple[int, int, int]:
+    """The same in half the time, where the hit before is in the text, as all after it then are."""
+    at, step, traits = _read_code(buffer, at, traits)
+    at, step = _read_far(buffer, at, step)
+    return at, position + step, traits
+
+
+@inline
+def _read_code(buffer: Array, at: int, traits: int) -> tuple[int, int, int]:
+    word = read_fixed(buffer, at, 4)
+    bits = 8 + (word << 2 & 8)
+    traits ^= (traits ^ word >> bits & 0xFF) & -(word & 1)
+    return at + 1 + count_ones(word & 3), (word & (1 << bits) - 1) >> 2, traits
+
+
+@inline
+def _read_far(buffer: Array, at: int, step: int) -> tuple[int, int]:
+    return (at + 4, read_fixed(buffer, at, 4)) if step == _FAR else (at, step)

@@ -1,76 +1,117 @@
 """A term's list in an inverted barrel: its documents in blocks of 128, and their hits apart.
 
     varint(documents)
-    if there are several blocks, for each:  docID before it u32 | its offset u32 | its hits' u32
-    per block:  width | impacts, a byte each | steps between docIDs, `width` bytes each
-    per block:  width | sizes of the hit lists, `width` bytes each | the hit lists
+    if there are several blocks, for each:  first docID it may hold u32 | offset u32 | its hits' u32
+    per block:  widths | a byte of impact each | steps between docIDs | sizes of the hit lists
+    per block:  the hit lists
 
-Offsets count from the start of the list, and the first step from docID 0. Documents 3 and 10, with
-impacts 200 and 90 and one plain hit each, at positions 5 and 9:
+`widths` has the bytes of a step in its low half, and those of a size in its high half. Offsets count
+from the start of the list. A size of 0 repeats the hit list before, as the words of menus do.
 
-    02   01 C8 5A 03 07   01 01 01 0A 12
+A block that holds at least half of the docIDs that it spans is *dense*: its steps have the width 0,
+the next byte is its span less one, and each docID has a slot, with an impact of 0 if it is absent.
+
+Documents 3, 10 and 12, with impacts 200, 90 and 90, and one plain hit each, at positions 5, 9 and 9:
+
+    03   11   C8 5A 5A   03 07 02   01 01 00   14 24
 """
 
 from typing import NamedTuple
 
+import numpy as np
+
 from indexer.integers import byte_at, read_fixed, read_varint, width_of, write_fixed, write_varint
-from indexer.kernels import Array, as_index, inline
-from indexer.prefetch import prefetch
+from indexer.kernels import Array, as_index, as_int, inline
 from indexer.ragged import copy
 
 BLOCK = 128
 _ENTRY = 12
 _STRIDE = 16
 # What a list takes beyond its hits, at most.
-MOST_BYTES_A_POSTING, MOST_BYTES_A_LIST = 10, 20
+MOST_BYTES_A_POSTING, MOST_BYTES_A_LIST = 11, 20
 
 
 class Postings(NamedTuple):
     """One list before it is written. A hit list is two ranges of a buffer: anchors, then page."""
 
     documents: Array
-    impacts: Array
+    impacts: Array  # never 0
     anchor_starts: Array
     anchor_ends: Array
     page_starts: Array
     page_ends: Array
 
 
+class _Block(NamedTuple):
+    """Offsets in the barrel, after the first docID that it may hold and its number of slots."""
+
+    base: int
+    slots: int
+    step_width: int
+    size_width: int
+    impacts: int
+    steps: int
+    sizes: int
+    end: int
+
+
 @inline
 def write_list(barrel: Array, start: int, postings: Postings, count: int, hits: Array) -> int:
-    documents = postings.documents
     table = at = write_varint(barrel, start, count)
     if count > BLOCK:
-        at += blocks_in(count) * _ENTRY
-    before = 0
+        at += _blocks_in(count) * _ENTRY
     for first in range(0, count, BLOCK):
-        last = min(first + BLOCK, count)
+        base = as_int(postings.documents[first - 1]) + 1 if first else 0
         if count > BLOCK:
-            entry = write_fixed(barrel, table + first // BLOCK * _ENTRY, 4, before)
+            entry = write_fixed(barrel, table + first // BLOCK * _ENTRY, 4, base)
             write_fixed(barrel, entry, 4, at - start)
-        widest = documents[first] - before
-        for i in range(first + 1, last):
-            widest |= documents[as_index(i)] - documents[as_index(i - 1)]
-        barrel[at] = width = width_of(widest)
-        at = copy(postings.impacts, first, barrel, at + 1, last - first)
-        for i in range(first, last):
-            at = write_fixed(barrel, at, width, documents[as_index(i)] - before)
-            before = documents[as_index(i)]
+        at = _write_block(barrel, at, postings, first, min(first + BLOCK, count), base)
     for first in range(0, count, BLOCK):
-        last = min(first + BLOCK, count)
         if count > BLOCK:
             write_fixed(barrel, table + first // BLOCK * _ENTRY + 8, 4, at - start)
-        widest = 0
-        for i in range(first, last):
-            widest |= _size(postings, as_index(i))
-        barrel[at] = width = width_of(widest)
-        at += 1
-        for i in range(first, last):
-            at = write_fixed(barrel, at, width, _size(postings, as_index(i)))
-        for i in range(first, last):
-            anchors, page = postings.anchor_starts[i], postings.page_starts[i]
-            at = copy(hits, anchors, barrel, at, postings.anchor_ends[i] - anchors)
-            at = copy(hits, page, barrel, at, postings.page_ends[i] - page)
+        block = _open_block(barrel, start, first // BLOCK)
+        at = _write_hit_lists(barrel, at, block, postings, first, min(first + BLOCK, count), hits)
+    return at
+
+
+@inline
+def _write_block(barrel: Array, at: int, postings: Postings, first: int, end: int, base: int) -> int:
+    """All but the sizes, which are left 0."""
+    documents = postings.documents
+    steps, sizes, before = 0, 0, base
+    for i in range(first, end):
+        steps |= documents[as_index(i)] - before
+        sizes |= _size(postings, as_index(i))
+        before = documents[as_index(i)]
+    span, size_width = before + 1 - base, width_of(sizes)
+    if span <= 2 * (end - first):
+        barrel[at], barrel[at + 1] = size_width << 4, span - 1
+        _clear(barrel, at + 2, span)
+        for i in range(first, end):
+            barrel[as_index(at + 2 + documents[as_index(i)] - base)] = postings.impacts[as_index(i)]
+        return _clear(barrel, at + 2 + span, span * size_width)
+    step_width = width_of(steps)
+    barrel[at] = size_width << 4 | step_width
+    at = copy(postings.impacts, first, barrel, at + 1, end - first)
+    for i in range(first, end):
+        at = write_fixed(barrel, at, step_width, documents[as_index(i)] - base)
+        base = documents[as_index(i)]
+    return _clear(barrel, at, (end - first) * size_width)
+
+
+@inline
+def _write_hit_lists(
+    barrel: Array, at: int, block: _Block, postings: Postings, first: int, end: int, hits: Array
+) -> int:
+    before = 0  # the size of the last list written
+    for i in range(first, end):
+        anchors, page, size = postings.anchor_starts[i], postings.page_starts[i], _size(postings, i)
+        middle = copy(hits, anchors, barrel, at, postings.anchor_ends[i] - anchors)
+        copy(hits, page, barrel, middle, postings.page_ends[i] - page)
+        if size != before or not _is_repeat(barrel, at, size):
+            slot = i - first if block.step_width else postings.documents[i] - block.base
+            write_fixed(barrel, block.sizes + slot * block.size_width, block.size_width, size)
+            at, before = at + size, size
     return at
 
 
@@ -82,7 +123,22 @@ def _size(postings: Postings, i: int) -> int:
 
 
 @inline
-def blocks_in(count: int) -> int:
+def _clear(barrel: Array, at: int, count: int) -> int:
+    for i in range(count):
+        barrel[as_index(at + i)] = 0
+    return at + count
+
+
+@inline
+def _is_repeat(barrel: Array, at: int, size: int) -> bool:
+    same = 0
+    while same < size and byte_at(barrel, at + same) == byte_at(barrel, at + same - size):
+        same += 1
+    return same == size
+
+
+@inline
+def _blocks_in(count: int) -> int:
     return (count + BLOCK - 1) // BLOCK
 
 
@@ -92,121 +148,104 @@ def count_of(barrel: Array, start: int) -> int:
 
 
 @inline
-def open_block(barrel: Array, start: int, block: int) -> tuple[int, int, int, int]:
-    """The docID before a block, its number of documents, its offset, and that of its hits."""
-    count, table = read_varint(barrel, start)
-    if count <= BLOCK:
-        return 0, count, table, table + 1 + count * (1 + byte_at(barrel, table))
-    entry = table + block * _ENTRY
-    return (
-        read_fixed(barrel, entry, 4),
-        min(BLOCK, count - block * BLOCK),
-        start + read_fixed(barrel, entry + 4, 4),
-        start + read_fixed(barrel, entry + 8, 4),
-    )
+def _open_block(barrel: Array, start: int, number: int) -> _Block:
+    slots, at = read_varint(barrel, start)
+    base = 0
+    if slots > BLOCK:
+        entry, slots = at + number * _ENTRY, min(BLOCK, slots - number * BLOCK)
+        base, at = read_fixed(barrel, entry, 4), start + read_fixed(barrel, entry + 4, 4)
+    step_width, size_width = byte_at(barrel, at) & 0xF, byte_at(barrel, at) >> 4
+    slots = slots if step_width else byte_at(barrel, at + 1) + 1
+    impacts = at + 1 + (step_width == 0)
+    sizes = impacts + slots * (1 + step_width)
+    end = sizes + slots * size_width
+    return _Block(base, slots, step_width, size_width, impacts, impacts + slots, sizes, end)
 
 
 @inline
 def add_impacts(barrel: Array, start: int, weight: int, bonus: int, scores: Array) -> None:
     """Add `weight * impact + bonus` to the score of each document in the list."""
-    for block in range(blocks_in(count_of(barrel, start))):
-        document, count, at, _ = open_block(barrel, start, block)
-        width = byte_at(barrel, at)
-        # A constant width makes each of these a loop without a branch.
-        if width == 1:
-            _add_block(barrel, at + 1, count, 1, document, weight, bonus, scores)
-        elif width == 2:
-            _add_block(barrel, at + 1, count, 2, document, weight, bonus, scores)
+    for number in range(_blocks_in(count_of(barrel, start))):
+        block = _open_block(barrel, start, number)
+        # A constant width makes each of these a loop without a branch, and the first a vector one.
+        if block.step_width == 0:
+            _add_block(barrel, block, 0, weight, bonus, scores)
+        elif block.step_width == 1:
+            _add_block(barrel, block, 1, weight, bonus, scores)
+        elif block.step_width == 2:
+            _add_block(barrel, block, 2, weight, bonus, scores)
         else:
-            _add_block(barrel, at + 1, count, 4, document, weight, bonus, scores)
+            _add_block(barrel, block, 4, weight, bonus, scores)
 
 
 @inline
 def _add_block(
-    barrel: Array,
-    at: int,
-    count: int,
-    width: int,
-    document: int,
-    weight: int,
-    bonus: int,
-    scores: Array,
+    barrel: Array, block: _Block, width: int, weight: int, bonus: int, scores: Array
 ) -> None:
-    for i in range(count):
-        document += read_fixed(barrel, at + count + i * width, width)
-        scores[as_index(document)] += weight * byte_at(barrel, at + i) + bonus
+    document = block.base - (width == 0)
+    for i in range(block.slots):
+        document += read_fixed(barrel, block.steps + i * width, width) if width else 1
+        impact = byte_at(barrel, block.impacts + i)
+        scores[as_index(document)] += weight * impact + (bonus if width or impact else 0)
 
 
 @inline
-def read_documents(barrel: Array, start: int, documents: Array, at: int) -> int:
-    """Append the list's docIDs to `documents`."""
-    for block in range(blocks_in(count_of(barrel, start))):
-        document, count, offset, _ = open_block(barrel, start, block)
-        width = byte_at(barrel, offset)
-        for i in range(count):
-            document += read_fixed(barrel, offset + 1 + count + i * width, width)
-            documents[as_index(at + i)] = document
-        at += count
-    return at
-
-
-@inline
-def _block_of(barrel: Array, start: int, wanted: int) -> int:
+def find_posting(barrel: Array, start: int, wanted: int) -> tuple[int, int, int]:
+    """A document's impact and the range of its hit list; all 0 if it is not in the list."""
     count, table = read_varint(barrel, start)
-    block, span = 0, blocks_in(count)
+    number, span = 0, _blocks_in(count)
     while span > 1:
         half = span >> 1
-        block += half * (read_fixed(barrel, table + (block + half) * _ENTRY, 4) < wanted)
+        number += half * (read_fixed(barrel, table + (number + half) * _ENTRY, 4) <= wanted)
         span -= half
-    return block
+    block = _open_block(barrel, start, number)
+    slot = wanted - block.base
+    if block.step_width == 1:
+        slot = _slot_of(barrel, block, 1, slot)
+    elif block.step_width == 2:
+        slot = _slot_of(barrel, block, 2, slot)
+    elif block.step_width == 4:
+        slot = _slot_of(barrel, block, 4, slot)
+    impact = byte_at(barrel, block.impacts + slot) if slot < block.slots else 0
+    if impact == 0:
+        return 0, 0, 0
+    end = start + read_fixed(barrel, table + number * _ENTRY + 8, 4) if count > BLOCK else block.end
+    if block.size_width == 1:
+        end += _sum(barrel, block.sizes, 1, slot + 1)
+    elif block.size_width == 2:
+        end += _sum(barrel, block.sizes, 2, slot + 1)
+    else:
+        end += _sum(barrel, block.sizes, 4, slot + 1)
+    size = 0
+    while size == 0:
+        size = read_fixed(barrel, block.sizes + slot * block.size_width, block.size_width)
+        slot -= 1
+    return impact, end - size, end
 
 
 @inline
-def expect_document(barrel: Array, start: int, wanted: int) -> None:
-    """Start loading what `find_hits` will read first."""
-    _, count, at, hits = open_block(barrel, start, _block_of(barrel, start, wanted))
-    for offset in (at, at + count, at + count + 64, at + 2 * count, hits, hits + 64, hits + 128):
-        prefetch(barrel, offset)
-
-
-@inline
-def find_hits(barrel: Array, start: int, wanted: int) -> tuple[int, int]:
-    """The range of a document's hit list; empty if the document is not in the list."""
-    document, count, at, hits = open_block(barrel, start, _block_of(barrel, start, wanted))
-    width, steps = byte_at(barrel, at), at + 1 + count
-    rank = 0
-    while rank + _STRIDE < count:
-        further = document + _sum(barrel, steps + rank * width, width, _STRIDE)
-        if further >= wanted:
+def _slot_of(barrel: Array, block: _Block, width: int, distance: int) -> int:
+    """Of the document at a distance from the base; past the last slot if there is none."""
+    first = 0
+    while first + _STRIDE < block.slots:
+        passed = _sum(barrel, block.steps + first * width, width, _STRIDE)
+        if passed >= distance:
             break
-        document, rank = further, rank + _STRIDE
-    while rank < count:
-        document += read_fixed(barrel, steps + rank * width, width)
-        if document >= wanted:
-            break
-        rank += 1
-    if document != wanted:
-        return 0, 0
-    width, sizes = byte_at(barrel, hits), hits + 1
-    first = sizes + count * width
-    for i in range(0, rank - rank % _STRIDE, _STRIDE):
-        first += _sum(barrel, sizes + i * width, width, _STRIDE)
-    for i in range(rank - rank % _STRIDE, rank):
-        first += read_fixed(barrel, sizes + i * width, width)
-    return first, first + read_fixed(barrel, sizes + rank * width, width)
+        first, distance = first + _STRIDE, distance - passed
+    # Where the loop would end is random, so it runs on, into what may be no steps.
+    found = block.slots
+    for slot in range(first, first + _STRIDE):
+        distance -= read_fixed(barrel, block.steps + slot * width, width)
+        found = min(found, slot if distance == 0 else BLOCK)
+    return found
 
 
 @inline
 def _sum(barrel: Array, at: int, width: int, count: int) -> int:
-    """A constant width and count make each of these loops a few vector steps."""
-    total = 0
-    if width == 1:
-        for i in range(count):
-            total += read_fixed(barrel, at + i, 1)
-    elif width == 2:
-        for i in range(count):
-            total += read_fixed(barrel, at + 2 * i, 2)
-    else:
-        for i in range(count):
-            total += read_fixed(barrel, at + 4 * i, 4)
-    return total
+    """In whole strides, each of which is a few vector steps if the width is constant."""
+    total = np.uint32(0)
+    for first in range(0, count, _STRIDE):
+        for i in range(_STRIDE):
+            value = read_fixed(barrel, at + (first + i) * width, width)
+            total = np.uint32(total + (value if np.int32(i) < np.int32(count - first) else 0))
+    return as_int(total)

@@ -139,7 +139,7 @@ def word_score(sums: Sums, length: int, tuning: Tuning) -> float:
 @inline
 def promise_of(sums: Sums, belief: float) -> int:
     """The impact in the short barrels: how much the word can do to make a name the query."""
-    return int(255 * belief * sums[PROMISE])
+    return max(int(255 * belief * sums[PROMISE]), 1)
 
 
 @inline

@@ -59,35 +59,31 @@ def find_candidates(
     static: Array,
     tuning: Tuning,
     tree: Array,
-    minor: Array,
 ) -> int:
-    """Returns their number, and leaves in `minor` each one's sum for the minor terms.
+    """Returns their number.
 
     If `allowed` is not empty, only its documents match; and if that `suffices`, they do so with
     none of the terms.
     """
     terms, scores = query.terms, _levels(tree)[0]
-    for i in range(len(minor)):
-        minor[as_index(i)] = 0
+    for i in range(len(static)):
+        scores[as_index(i)] = 0
     if query.naming >= 0:
-        _add_term(barrels, query, query.naming, False, 1.0, 0, minor)
-        _discount_site(query, sites, minor)
-    for term in range(len(terms)):
-        if terms[term, MINOR] and term != query.naming and terms[term, ROLE] != BOUND:
-            _add_term(barrels, query, term, False, 1.0, 0, minor)
-    for i in range(len(minor)):
-        scores[as_index(i)] = minor[as_index(i)]
-    # Each other term also adds about as much as it can bring in the second stage.
+        _add_term(barrels, query, query.naming, False, 1.0, 0, scores)
+        _discount_site(query, sites, scores)
+    # A term that is not minor also adds about as much as it can bring in the second stage.
     for_names = min(0.9 * tuning.name / (1 - query.site_share), _MOST_LIFT / 4)
     for_being_there = min(tuning.coverage + tuning.section + tuning.proximity / 2, 1.0)
     conditions = as_int(len(allowed) > 0)
     for term in range(len(terms)):
         required = terms[term, PHRASE] > 0 and is_placed(terms, term)
         conditions += required
-        if not terms[term, MINOR] and (required or terms[term, ROLE] != BOUND):
+        if term != query.naming and (required or terms[term, ROLE] != BOUND):
             bonus = int(for_being_there * terms[term, WEIGHT] / query.weight * SCALE)
-            _add_term(barrels, query, term, False, 1.0, required * _MET + bonus, scores)
-            _add_term(short, query, term, True, for_names, 0, scores)
+            bonus = 0 if terms[term, MINOR] else required * _MET + bonus
+            _add_term(barrels, query, term, False, 1.0, bonus, scores)
+            if not terms[term, MINOR]:
+                _add_term(short, query, term, True, for_names, 0, scores)
     for i in range(len(allowed)):
         scores[as_index(i)] += allowed[as_index(i)] * (_MET + suffices)
     for i in range(len(lift)):
@@ -147,7 +143,7 @@ def _winner(level: Array, group: int, shift: int) -> int:
 
 
 @inline
-def take_best(tree: Array) -> tuple[int, float]:
+def take_best(tree: Array) -> tuple[int, int]:
     """Remove the best candidate and return it with its score; -1 when none is left."""
     scores, middle, top = _levels(tree)
     group = 0
@@ -156,13 +152,13 @@ def take_best(tree: Array) -> tuple[int, float]:
             group = i
     score = as_int(top[group]) >> 6
     if score == 0:
-        return -1, 0.0
+        return -1, 0
     chunk = group * _WIDE + _WIDE - 1 - (top[group] & _WIDE - 1)
     document = chunk * _WIDE + _WIDE - 1 - (middle[chunk] & _WIDE - 1)
     scores[document] = 0
     middle[chunk] = _winner(scores, chunk, 0)
     top[group] = _winner(middle, group, 6)
-    return document, score / SCALE
+    return document, score
 
 
 @inline

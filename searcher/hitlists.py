@@ -1,17 +1,22 @@
-"""One document's hits for all of a query's terms, decoded side by side, and phrases among them."""
+"""One document's hits for all of a query's terms, decoded side by side."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from indexer.hits import PART, PLAIN_HIT, POSITION_BITS, TEXT, is_fancy, place_of, read_hit
+from indexer.hits import PLAIN_HIT, POSITION_BITS, TEXT, is_fancy, place_of, read_hit, read_text_hit
 from indexer.kernels import Array, as_index, as_int, inline
-from indexer.postings import expect_document, find_hits
-from searcher.terms import MINOR, PHRASE, REPEATS, is_placed, list_in
+from indexer.postings import find_posting
+from indexer.prefetch import prefetch
+from searcher.terms import MINOR, REPEATS, list_in
 
 # A decoded hit is `place << 16 | traits`.
 PLACE_SHIFT = 16
 TRAITS = (1 << PLACE_SHIFT) - 1
+IMPACT, FIRST, LAST = range(3)
+WAITING = -1  # the start of a list that is not decoded yet
+
+_CACHE_LINE, _PREFETCHED = 64, 256
 
 
 class HitLists(NamedTuple):
@@ -19,10 +24,12 @@ class HitLists(NamedTuple):
     starts: Array  # of each term's hits
     ends: Array  # and, last, of all hits so far
     cursors: Array  # room for one per term
+    postings: Array  # per term: its IMPACT, and the range of its hits in the barrels
 
     @classmethod
     def with_room(cls, hits: int, terms: int) -> "HitLists":
-        return cls(np.empty(hits, np.int64), *np.empty((3, terms + 1), np.int32))
+        counters = np.empty((3, terms + 1), np.int32)
+        return cls(np.empty(hits, np.int64), *counters, np.empty((terms, 3), np.int64))
 
 
 @inline
@@ -32,98 +39,80 @@ def text_position(hits: Array, i: int) -> int:
 
 
 @inline
-def decode(barrels: Array, terms: Array, document: int, language: int, lists: HitLists) -> bool:
-    """False if there is too little room."""
-    lists.ends[-1] = 0
-    for term in range(len(terms)):
-        if not _decode_term(barrels, list_in(terms, term, language)[0], term, document, lists):
-            return False
-    return True
-
-
-@inline
-def expect_ranked(full: Array, terms: Array, document: int, language: int) -> None:
+def locate(barrels: Array, terms: Array, document: int, language: int, postings: Array) -> None:
+    """Fill in a document's `postings`, and start loading their hits."""
     for term in range(len(terms)):
         start = list_in(terms, term, language)[0]
-        if start >= 0 and not terms[term, MINOR] and not terms[term, REPEATS]:
-            expect_document(full, start, document)
+        impact, first, last = find_posting(barrels, start, document) if start >= 0 else (0, 0, 0)
+        row = as_index(term)
+        postings[row, IMPACT], postings[row, FIRST], postings[row, LAST] = impact, first, last
+        # With no loop, whose end would be mispredicted.
+        for ahead in range(0, _PREFETCHED, _CACHE_LINE):
+            prefetch(barrels, min(first + ahead, first if terms[row, MINOR] else last))
 
 
 @inline
-def decode_ranked(
-    full: Array, short: Array, terms: Array, document: int, language: int, lists: HitLists
-) -> bool:
-    """Minor terms get only their fancy hits, and only if those can complete a name."""
-    lists.ends[-1] = 0
-    named = False
+def begin(terms: Array, lists: HitLists) -> bool:
+    """Turn to the document that was located. False if there is too little room for its hits."""
+    lists.ends[-1] = size = 0
     for term in range(len(terms)):
-        start = -1 if terms[term, MINOR] else list_in(terms, term, language)[0]
-        if terms[term, REPEATS]:
-            earlier = term - terms[term, REPEATS]
-            lists.starts[term], lists.ends[term] = lists.starts[earlier], lists.ends[earlier]
-        elif not _decode_term(full, start, term, document, lists):
-            return False
-        named |= lists.ends[term] > lists.starts[term] and is_fancy(lists.hits[lists.starts[term]])
-    for term in range(len(terms) if named else 0):
-        start = list_in(terms, term, language, True)[0]
-        if terms[term, MINOR] and not _decode_term(short, start, term, document, lists):
-            return False
+        lists.starts[as_index(term)] = WAITING
+        size += lists.postings[as_index(term), LAST] - lists.postings[as_index(term), FIRST]
+    return size <= len(lists.hits)
+
+
+@inline
+def decode(barrels: Array, terms: Array, document: int, language: int, lists: HitLists) -> bool:
+    """False if there is too little room."""
+    locate(barrels, terms, document, language, lists.postings)
+    if not begin(terms, lists):
+        return False
+    for term in range(len(terms)):
+        _decode(barrels, term, True, lists)
     return True
 
 
 @inline
-def _decode_term(barrels: Array, start: int, term: int, document: int, lists: HitLists) -> bool:
-    count = lists.starts[term] = as_int(lists.ends[-1])
-    if start >= 0:
-        at, end = find_hits(barrels, start, document)
-        if count + end - at > len(lists.hits):
-            return False
-        position, traits = 0, PLAIN_HIT
-        while at < end:
-            at, position, traits = read_hit(barrels, at, position, traits)
-            lists.hits[as_index(count)] = place_of(position, traits) << PLACE_SHIFT | traits
-            count += 1
-    lists.ends[term] = lists.ends[-1] = count
-    return True
+def decode_ranked(barrels: Array, terms: Array, lists: HitLists) -> None:
+    """Minor terms get only their fancy hits, and only if those can complete a name."""
+    named = False
+    for minor in range(2):
+        for term in range(len(terms)):
+            row = as_index(term)
+            if terms[row, MINOR] != minor:
+                continue
+            if minor and not named:
+                lists.starts[row] = lists.ends[row] = 0
+            elif lists.starts[row] == WAITING:
+                decode_term(barrels, terms, term, lists)
+            first = as_index(lists.starts[row])
+            named |= lists.ends[row] > lists.starts[row] and is_fancy(lists.hits[first])
 
 
 @inline
-def has_phrases(terms: Array, lists: HitLists, field: int) -> bool:
-    """Whether every phrase of the query stands in the document; in `field`, unless that is -1."""
-    first = 0
-    while first < len(terms):
-        end = first + 1
-        while end < len(terms) and terms[end, PHRASE] == terms[first, PHRASE]:
-            end += 1
-        if terms[first, PHRASE] and not has_phrase(terms, first, end, lists, field):
-            return False
-        first = end
-    return True
+def decode_term(barrels: Array, terms: Array, term: int, lists: HitLists) -> None:
+    earlier = as_index(term - terms[as_index(term), REPEATS])
+    if lists.starts[earlier] == WAITING:
+        _decode(barrels, term, not terms[as_index(term), MINOR], lists)
+    else:
+        lists.starts[term], lists.ends[term] = lists.starts[earlier], lists.ends[earlier]
 
 
 @inline
-def has_phrase(terms: Array, first: int, end: int, lists: HitLists, field: int) -> bool:
-    """Whether the words among these terms stand in a row. A minor one stands for any word."""
-    hits, starts, ends, cursors = lists
-    words = 0
-    for term in range(first, end):
-        cursors[term] = starts[term]
-        words += is_placed(terms, term)
-    # A part has its identifier's position, so it can match alone but is no word of a phrase.
-    barred = PART if words > 1 else 0
-    start = max(field, 0) << POSITION_BITS
-    while field < 0 or start >> POSITION_BITS == field:
-        offset, moved = 0, False
-        for term in range(first, end):
-            if is_placed(terms, term) and not terms[term, MINOR]:
-                at, least = as_int(cursors[term]), start + offset << PLACE_SHIFT
-                while at < ends[term] and (hits[as_index(at)] < least or hits[at] & barred):
-                    at += 1
-                if at == ends[term]:
-                    return False
-                cursors[term], found = at, (hits[as_index(at)] >> PLACE_SHIFT) - offset
-                moved, start = moved or found > start, found
-            offset += is_placed(terms, term)
-        if not moved:
-            return True
-    return False
+def _decode(barrels: Array, term: int, with_text: bool, lists: HitLists) -> None:
+    hits, row = lists.hits, as_index(term)
+    count = lists.starts[row] = as_int(lists.ends[-1])
+    at, end = lists.postings[row, FIRST], lists.postings[row, LAST]
+    position, traits = 0, PLAIN_HIT
+    while at < end:
+        at, position, traits = read_hit(barrels, at, position, traits)
+        hits[as_index(count)] = place_of(position, traits) << PLACE_SHIFT | traits
+        count += is_fancy(traits) or with_text
+        if not is_fancy(traits):
+            break
+    place = place_of(position, traits)
+    while with_text and at < end:
+        at, place, traits = read_text_hit(barrels, at, place, traits)
+        hits[as_index(count)] = place << PLACE_SHIFT | traits
+        count += 1
+    lists.ends[row] = lists.ends[-1] = count

@@ -16,7 +16,8 @@ from searcher.analyser import Analyser
 from searcher.candidates import MOST_CONDITIONS
 from searcher.errors import QueryError
 from searcher.filters import find_page, passing
-from searcher.hitlists import HitLists, decode, has_phrases
+from searcher.hitlists import HitLists, begin, locate
+from searcher.phrases import has_phrases
 from searcher.query import ANY_FIELD, Filter, Group, Node, Not, Prefix, Text, wanted
 from searcher.terms import (
     BOUND,
@@ -211,7 +212,8 @@ def _keep(
     """Unmark the documents that lack a phrase. False if there is too little room."""
     for document in range(len(mask)):
         if mask[document]:
-            if not decode(barrels, terms, document, rows[document].language, lists):
+            locate(barrels, terms, document, rows[document].language, lists.postings)
+            if not begin(terms, lists):
                 return False
-            mask[document] = has_phrases(terms, lists, field)
+            mask[document] = has_phrases(barrels, terms, lists, field)
     return True

@@ -16,8 +16,9 @@ from indexer.options import Ranking
 from indexer.prefetch import prefetch
 from indexer.weights import hit_weights, make_tuning
 from searcher.candidates import SCALE, count_repeats, find_candidates, take_best, tree_size
-from searcher.hitlists import HitLists, decode_ranked, expect_ranked, has_phrases
+from searcher.hitlists import HitLists, begin, decode_ranked, locate
 from searcher.matching import Plan
+from searcher.phrases import has_phrases
 from searcher.pool import (
     GROUP,
     RESULT,
@@ -38,6 +39,7 @@ _MOST_DRAWN, _MORE_PER_RESULT = 70, 6  # to settle the first result, and each af
 # Until so many hits have been read, a candidate that falls a little short is scored all the same.
 _DOUBT, _DOUBT_LASTS = 0.06, 1500
 _HITS_A_CANDIDATE = 20  # what finding its lists costs
+_AHEAD = 8  # candidates drawn at once, so that their waits for memory overlap
 _NO_MASK = np.zeros(0, np.bool_)
 _NO_LIFT = np.zeros(0, np.float32)
 
@@ -56,7 +58,7 @@ class _Scratch(threading.local):
         self.arrays: list[Array] = [
             np.empty(1 << 16, np.int64),  # hits
             np.zeros(tree_size(documents), np.int32),
-            np.empty(documents, np.int32),  # minor
+            np.empty((_AHEAD, MOST_TERMS + 1, 3), np.int64),  # batch
             np.zeros(documents + hosts + 1, np.int32),  # marks
             np.empty((3, MOST_TERMS + 1), np.int32),  # counters
             np.empty(TALLIES, np.float32),
@@ -104,7 +106,6 @@ class _Scoring(NamedTuple):
     weights: Array
     tunings: Array
     tallies: Tallies
-    minor: Array
     lift: Array
 
 
@@ -125,7 +126,7 @@ def _rank(
     tunings: Array,
     hits: Array,
     tree: Array,
-    minor: Array,
+    batch: Array,
     marks: Array,
     counters: Array,
     floats: Array,
@@ -137,16 +138,11 @@ def _rank(
 ) -> tuple[int, int, bool, float]:
     """Fill the first `records`. Their number is -1 if `hits` is too small."""
     tuning, tallies = tunings[0], split_tallies(floats)
-    scoring = _Scoring(
-        rows, static, sites, starts, start_offsets, weights, tunings, tallies, minor, lift
-    )
-    lists = HitLists(hits, counters[0], counters[1], counters[2])
+    scoring = _Scoring(rows, static, sites, starts, start_offsets, weights, tunings, tallies, lift)
     pool = Pool(records[:MOST_RESULTS], records[MOST_RESULTS:], marks[len(rows) : -1])
     seen, stamp = marks[: len(rows)], _next_stamp(marks)
     query = weigh(terms)
-    total = find_candidates(
-        full, short, query, allowed, suffices, lift, sites, static, tuning, tree, minor
-    )
+    total = find_candidates(full, short, query, allowed, suffices, lift, sites, static, tuning, tree)
     total -= count_repeats(tree, copied) if collapse else 0
 
     wanted = (count + GROUP - 1) // GROUP * GROUP
@@ -154,8 +150,14 @@ def _rank(
     most = -1.0  # the best standing among those waiting
     work = 0  # in hits
     gain = 0.0  # the most by which a score has passed its estimate
-    document, estimate = take_best(tree)
-    while settled < wanted or (query.has_phrases and tried < _COUNTED and document >= 0):
+    turn = _AHEAD
+    while True:
+        if turn == _AHEAD:
+            _draw(tree, full, terms, scoring, batch)
+            turn = 0
+        document, estimate = batch[turn, 0, 0], batch[turn, 0, 1] / SCALE
+        if settled == wanted and not (query.has_phrases and tried < _COUNTED and document >= 0):
+            break
         doubt = _DOUBT * max(1 - work / _DOUBT_LASTS, 0.0)
         promising = drawn < GROUP or estimate + gain + doubt > most or settled == wanted
         if document < 0 or not promising or drawn >= _MOST_DRAWN + _MORE_PER_RESULT * settled:
@@ -165,22 +167,20 @@ def _rank(
             settled, waiting = settled + 1, waiting - 1
             best, most = best_waiting(pool, waiting, tuning)
             continue
-        # Ask for the next candidate's memory now, to have it by the time this one is scored.
-        following = take_best(tree)
-        if following[0] >= 0:
-            prefetch(starts, start_offsets[following[0]])
-            expect_ranked(full, terms, following[0], rows[following[0]].language)
+        lists = HitLists(hits, counters[0], counters[1], counters[2], batch[turn, 1:])
+        turn += 1
         row = rows[document]
         group = row.original if collapse else document
         if seen[group] != stamp:
             tried += 1
-            if not decode_ranked(full, short, terms, document, row.language, lists):
+            if not begin(terms, lists):
                 forget_hosts(pool, settled)
                 return -1, 0, False, 0.0
-            if not query.has_phrases or has_phrases(terms, lists, -1):
-                seen[group] = stamp
-                drawn, work = drawn + 1, work + as_int(lists.ends[-1]) + _HITS_A_CANDIDATE
+            if not query.has_phrases or has_phrases(full, terms, lists, -1):
+                seen[group], drawn = stamp, drawn + 1
                 if settled < wanted:
+                    decode_ranked(full, terms, lists)
+                    work += as_int(lists.ends[-1]) + _HITS_A_CANDIDATE
                     entry = pool.waiting[waiting]
                     _score(document, query, scoring, lists, len(pool.shown), entry)
                     gain = max(gain, entry.score - estimate)
@@ -188,7 +188,6 @@ def _rank(
                     if is_before(score, entry.key, most, pool.waiting[best].key):
                         best, most = waiting, score
                     waiting += 1
-        document, estimate = following
     forget_hosts(pool, settled)
     if query.has_phrases:
         return settled, drawn, document < 0, query.prior
@@ -196,15 +195,30 @@ def _rank(
 
 
 @inline
+def _draw(tree: Array, barrels: Array, terms: Array, scoring: _Scoring, batch: Array) -> None:
+    """For each of the next candidates: a row with its docID and estimate, then its postings."""
+    for turn in range(_AHEAD):
+        document, batch[turn, 0, 1] = take_best(tree)
+        batch[turn, 0, 0] = document
+        prefetch(scoring.rows, document)
+        prefetch(scoring.start_offsets, document)
+    for turn in range(_AHEAD):
+        document = batch[turn, 0, 0]
+        if document >= 0:
+            prefetch(scoring.starts, scoring.start_offsets[document])
+            locate(barrels, terms, document, scoring.rows[document].language, batch[turn, 1:])
+
+
+@inline
 def _score(
     document: int, query: Query, scoring: _Scoring, lists: HitLists, hosts: int, entry: Any
 ) -> None:
-    rows, static, sites, starts, offsets, weights, tunings, tallies, minor, lift = scoring
+    rows, static, sites, starts, offsets, weights, tunings, tallies, lift = scoring
     row, named = rows[document], is_named(query, sites[document])
     entry.document, entry.key = document, row.key
     entry.host = -1 if named or hosts == 1 else row.host
-    sections, rest = starts[offsets[document] : offsets[document + 1]], minor[document] / SCALE
-    score_document(query, named, rest, row, sections, lists, weights, tunings[0], tallies, entry)
+    sections = starts[offsets[document] : offsets[document + 1]]
+    score_document(query, named, row, sections, lists, weights, tunings[0], tallies, entry)
     entry.score += query.prior * static[document] + (lift[document] if len(lift) else 0)
 
 

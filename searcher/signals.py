@@ -19,13 +19,16 @@ from indexer.weights import (
     weight_of,
     word_score,
 )
-from searcher.hitlists import PLACE_SHIFT, TRAITS, HitLists, has_phrase
+from searcher.hitlists import IMPACT, PLACE_SHIFT, TRAITS, HitLists
+from searcher.phrases import has_phrase
 from searcher.terms import (
+    BOUND,
     CAPITALISED,
     FULL_SHARE,
     JOINED,
     MINOR,
     MOST_TERMS,
+    ROLE,
     WEIGHT,
     Query,
     is_placed,
@@ -65,7 +68,6 @@ def split_tallies(floats: Array) -> Tallies:
 def score_document(
     query: Query,
     named: bool,
-    minor: float,
     row: Any,
     starts: Array,
     lists: HitLists,
@@ -76,23 +78,26 @@ def score_document(
 ) -> None:
     """Fill in the entry's signals, their sum, and its best section.
 
-    `named` says that the query names the document's site, and `minor` is its score for the minor
-    terms. `starts` has the positions of all its sections but the first.
+    `named` says that the query names the document's site. `starts` has the positions of all its
+    sections but the first.
     """
     terms, hits = query.terms, lists.hits
     sections = min(len(starts) + 1, MOST_SECTIONS)
     for i in range(sections):
         tallies.sections[as_index(i)] = 0
     site = query.site_share * named
-    words, covered, said, best = minor, 0.0, 0.0, 0
+    words, minor, covered, said, best = 0.0, 0.0, 0.0, 0.0, 0
     for term in range(len(terms)):
         tallies.earned[term] = 0
-        first, end = lists.starts[term], lists.ends[term]
-        if first == end:
+        first, end, impact = lists.starts[term], lists.ends[term], lists.postings[term, IMPACT]
+        if impact == 0:
             continue
         _, share, form = list_in(terms, term, row.language)
         weight = terms[term, WEIGHT] / query.weight - site * (term == query.naming)
-        weight *= share * row.belief * (1 / (FULL_SHARE * FULL_BELIEF))
+        weight *= share * (1 / FULL_SHARE)
+        if terms[term, MINOR] and terms[term, ROLE] != BOUND:
+            minor += weight * impact * (1 / 255)
+        weight *= row.belief * (1 / FULL_BELIEF) * (first < end)
         if not terms[term, MINOR]:
             sums, capital = NO_HITS, terms[term, CAPITALISED] * hit.CAPITAL
             for i in range(first, end):
@@ -107,7 +112,7 @@ def score_document(
             said += float(sums[VISIBLE]) * is_placed(terms, term)
         tallies.earned[term] = weight
     signals, rest = entry.signals, max(1 - site, 1e-6)
-    signals[WORDS], signals[SITE] = words, site
+    signals[WORDS], signals[SITE] = words + minor, site
     signals[PROXIMITY] = tuning.proximity * _proximity(terms, lists, weights, tallies)
     signals[PHRASE] = tuning.phrase * _is_verbatim(terms, lists, tallies)
     signals[SECTION] = tuning.section * tallies.sections[best] / rest
@@ -210,7 +215,7 @@ def _is_verbatim(terms: Array, lists: HitLists, tallies: Tallies) -> bool:
 
 @inline
 def _nearness(lists: HitLists, left: int, right: int, weights: Array) -> float:
-    hits, starts, ends, _ = lists
+    hits, starts, ends = lists[:3]
     near, i, end = 0.0, as_int(starts[left]), as_int(ends[left])
     for j in range(starts[right], ends[right]):
         place = hits[as_index(j)] >> PLACE_SHIFT
@@ -242,7 +247,7 @@ def _name(
     """How nearly the query is the whole of a piece of the title, the file's name or an anchor;
     and the same without anchors, since an anchor may point at one section.
     """
-    hits, starts, ends, _ = lists
+    hits, starts, ends = lists[:3]
     names, best, own = 0, 0.0, 0.0
     for term in range(len(terms)):
         form, last = list_in(terms, term, language)[2], -1

@@ -150,7 +150,7 @@ def _opening_hit(terms: Array, lists: HitLists) -> int:
 @inline
 def _best_window(terms: Array, lists: HitLists, opens: int, closes: int) -> int:
     """The visible hit that has most of the query's weight soon after it."""
-    hits, starts, ends, cursors = lists
+    hits, starts, ends, cursors, _ = lists
     for term in range(len(terms)):
         cursors[term] = starts[term]
     best, most, start = -1, 0.0, opens

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.kernels import Array, as_index, as_int, inline, kernel
-from indexer.postings import read_documents
+from indexer.postings import add_impacts
 
 (
     WEIGHT,  # in UNITs
@@ -96,7 +96,9 @@ def _repeats(terms: Array, term: int) -> int:
 
 @inline
 def is_named(query: Query, site: int) -> bool:
-    return query.sites >> as_int(site) & 1 != 0
+    # In halves, so that a vector holds twice as many documents.
+    half = np.uint32(query.sites >> 32) if site & 32 else np.uint32(query.sites)
+    return bool(np.uint32(half >> np.uint32(site & 31)) & 1)
 
 
 @inline
@@ -125,16 +127,15 @@ def is_placed(terms: Array, term: int) -> bool:
 
 def having_any(barrels: Array, terms: Array, documents: int) -> Array:
     """A mask of the documents that have any of the terms."""
-    mask = np.zeros(documents, np.bool_)
-    _mark(barrels, terms, np.empty(documents, np.int32), mask)
-    return mask
+    counts = np.zeros(documents, np.uint16)
+    _count(barrels, terms, counts)
+    return counts > 0
 
 
 @kernel
-def _mark(barrels: Array, terms: Array, documents: Array, mask: Array) -> None:
+def _count(barrels: Array, terms: Array, counts: Array) -> None:
     for term in range(len(terms)):
         for language in range(languages_in(terms)):
             start = list_in(terms, term, language)[0]
             if start >= 0:
-                for i in range(read_documents(barrels, start, documents, 0)):
-                    mask[as_index(documents[i])] = True
+                add_impacts(barrels, start, 0, 1, counts)
