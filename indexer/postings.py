@@ -22,11 +22,13 @@ import numpy as np
 
 from indexer.integers import byte_at, read_fixed, read_varint, width_of, write_fixed, write_varint
 from indexer.kernels import Array, as_index, as_int, inline
+from indexer.prefetch import prefetch
 from indexer.ragged import copy
 
 BLOCK = 128
 _ENTRY = 12
 _STRIDE = 16
+_AHEAD = 384  # bytes, about a block
 # What a list takes beyond its hits, at most.
 MOST_BYTES_A_POSTING, MOST_BYTES_A_LIST = 11, 20
 
@@ -167,6 +169,8 @@ def add_impacts(barrel: Array, start: int, weight: int, bonus: int, scores: Arra
     """Add `weight * impact + bonus` to the score of each document in the list."""
     for number in range(_blocks_in(count_of(barrel, start))):
         block = _open_block(barrel, start, number)
+        for ahead in range(_AHEAD, 2 * _AHEAD, 64):
+            prefetch(barrel, block.end + ahead)
         # A constant width makes each of these a loop without a branch, and the first a vector one.
         if block.step_width == 0:
             _add_block(barrel, block, 0, weight, bonus, scores)

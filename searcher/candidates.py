@@ -9,6 +9,7 @@ import numpy as np
 
 from indexer.kernels import Array, as_index, as_int, inline
 from indexer.postings import add_impacts
+from indexer.prefetch import prefetch
 from indexer.weights import Tuning
 from searcher.terms import (
     BOUND,
@@ -32,7 +33,7 @@ MOST_CONDITIONS = 127
 _WIDE = 64
 _MET = 1 << 24  # added for each condition that a document meets
 _MOST_LIFT = 10.0
-_LARGEST = (1 << 25) - 1
+_MOST_STATIC = 15 * SCALE  # so that an estimate has 25 bits
 
 
 def tree_size(documents: int) -> int:
@@ -55,7 +56,7 @@ def find_candidates(
     allowed: Array,
     suffices: bool,
     lift: Array,
-    sites: Array,
+    site_runs: Array,
     static: Array,
     tuning: Tuning,
     tree: Array,
@@ -66,11 +67,12 @@ def find_candidates(
     none of the terms.
     """
     terms, scores = query.terms, _levels(tree)[0]
+    _expect_lists(barrels, short, terms)
     for i in range(len(static)):
         scores[as_index(i)] = 0
     if query.naming >= 0:
         _add_term(barrels, query, query.naming, False, 1.0, 0, scores)
-        _discount_site(query, sites, scores)
+        _discount_site(query, site_runs, scores)
     # A term that is not minor also adds about as much as it can bring in the second stage.
     for_names = min(0.9 * tuning.name / (1 - query.site_share), _MOST_LIFT / 4)
     for_being_there = min(tuning.coverage + tuning.section + tuning.proximity / 2, 1.0)
@@ -88,7 +90,16 @@ def find_candidates(
         scores[as_index(i)] += allowed[as_index(i)] * (_MET + suffices)
     for i in range(len(lift)):
         scores[as_index(i)] += int(np.ceil(min(lift[as_index(i)], _MOST_LIFT) * SCALE))
-    return _build_tree(tree, query, sites, static, conditions)
+    return _build_tree(tree, query, site_runs, static, conditions)
+
+
+@inline
+def _expect_lists(barrels: Array, short: Array, terms: Array) -> None:
+    """With several languages most lists are tiny, and cost little but the wait for memory."""
+    for term in range(len(terms)):
+        for language in range(languages_in(terms)):
+            prefetch(barrels, list_in(terms, term, language)[0])
+            prefetch(short, list_in(terms, term, language, True)[0])
 
 
 @inline
@@ -103,28 +114,30 @@ def _add_term(
 
 
 @inline
-def _discount_site(query: Query, sites: Array, scores: Array) -> None:
+def _discount_site(query: Query, site_runs: Array, scores: Array) -> None:
     """On the sites that a term names, only part of its weight depends on its impact."""
     kept = np.float32(1 - query.terms[query.naming, SITE_SHARE] / UNIT)
-    for i in range(len(sites)):
-        score = scores[as_index(i)]
-        reduced = min(score, np.int32(np.int32(np.float32(score) * kept) + 1))
-        scores[as_index(i)] = reduced if is_named(query, sites[as_index(i)]) else score
+    for first, end, site in site_runs:
+        for i in range(first, end if is_named(query, site) else first):
+            score = scores[as_index(i)]
+            scores[as_index(i)] = min(score, np.int32(np.int32(np.float32(score) * kept) + 1))
 
 
 @inline
-def _build_tree(tree: Array, query: Query, sites: Array, static: Array, conditions: int) -> int:
+def _build_tree(tree: Array, query: Query, site_runs: Array, static: Array, conditions: int) -> int:
     """Add the static rank to each match, and count the matches. A negative rank is a ban."""
     scores, middle, top = _levels(tree)
     matches, least = np.int32(0), np.int32(conditions * _MET)
-    factor, at_home = np.float32(query.prior * SCALE), np.float32(query.site_share * SCALE)
+    factor, at_home = np.float32(query.prior * SCALE), np.int32(query.site_share * SCALE)
     for i in range(len(static)):
         impacts, rank = np.int32(scores[as_index(i)] - least), static[as_index(i)]
         match = (impacts > 0) & (rank >= 0)
-        added = rank * factor + (at_home if is_named(query, sites[as_index(i)]) else np.float32(0))
-        score = np.int32(impacts + np.int32(min(added, np.float32(_LARGEST // 2))))
+        score = np.int32(impacts + np.int32(min(rank * factor, np.float32(_MOST_STATIC))))
         scores[as_index(i)] = score if match else np.int32(0)
         matches = np.int32(matches + match)
+    for first, end, site in site_runs[: len(site_runs) if at_home else 0]:
+        for i in range(first, end if is_named(query, site) else first):
+            scores[as_index(i)] += at_home if scores[as_index(i)] else np.int32(0)
     for i in range(len(middle)):
         middle[as_index(i)] = _winner(scores, i, 0)
     for i in range(len(top)):

@@ -30,6 +30,7 @@ from searcher.pool import (
     standing,
 )
 from searcher.signals import TALLIES, Tallies, score_document, split_tallies
+from searcher.sites import Sites
 from searcher.terms import MOST_TERMS, Query, is_named, weigh
 
 MOST_RESULTS = 1000
@@ -67,14 +68,15 @@ class _Scratch(threading.local):
 
 
 class Ranker:
-    def __init__(self, index: Index, ranking: Ranking, static: Array, sites: Array) -> None:
+    def __init__(self, index: Index, ranking: Ranking, static: Array, sites: Sites) -> None:
         self._scratch = _Scratch(len(index), len(index.hosts))
         self._tables: tuple[Array, ...] = (
             index.lexicon.full,
             index.lexicon.short,
             index.rows,
             static,
-            sites,
+            sites.of_host,
+            sites.runs,
             index.copied,
             index.sections,
             index.section_offsets,
@@ -100,7 +102,7 @@ class _Scoring(NamedTuple):
 
     rows: Array
     static: Array
-    sites: Array
+    sites: Array  # by host
     starts: Array  # of sections
     start_offsets: Array
     weights: Array
@@ -119,6 +121,7 @@ def _rank(
     rows: Array,
     static: Array,
     sites: Array,
+    site_runs: Array,
     copied: Array,
     starts: Array,
     start_offsets: Array,
@@ -142,7 +145,9 @@ def _rank(
     pool = Pool(records[:MOST_RESULTS], records[MOST_RESULTS:], marks[len(rows) : -1])
     seen, stamp = marks[: len(rows)], _next_stamp(marks)
     query = weigh(terms)
-    total = find_candidates(full, short, query, allowed, suffices, lift, sites, static, tuning, tree)
+    total = find_candidates(
+        full, short, query, allowed, suffices, lift, site_runs, static, tuning, tree
+    )
     total -= count_repeats(tree, copied) if collapse else 0
 
     wanted = (count + GROUP - 1) // GROUP * GROUP
@@ -205,7 +210,9 @@ def _draw(tree: Array, barrels: Array, terms: Array, scoring: _Scoring, batch: A
     for turn in range(_AHEAD):
         document = batch[turn, 0, 0]
         if document >= 0:
-            prefetch(scoring.starts, scoring.start_offsets[document])
+            first, last = scoring.start_offsets[document : document + 2]
+            for ahead in range(0, 64, 16):
+                prefetch(scoring.starts, min(first + ahead, last))
             locate(barrels, terms, document, scoring.rows[document].language, batch[turn, 1:])
 
 
@@ -214,7 +221,8 @@ def _score(
     document: int, query: Query, scoring: _Scoring, lists: HitLists, hosts: int, entry: Any
 ) -> None:
     rows, static, sites, starts, offsets, weights, tunings, tallies, lift = scoring
-    row, named = rows[document], is_named(query, sites[document])
+    row = rows[document]
+    named = is_named(query, sites[row.host])
     entry.document, entry.key = document, row.key
     entry.host = -1 if named or hosts == 1 else row.host
     sections = starts[offsets[document] : offsets[document + 1]]

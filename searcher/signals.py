@@ -45,6 +45,7 @@ _NEAR = 5  # words
 _NEAR_SATURATION, _SECTION_SATURATION, _SECTION_LENGTH = 0.35, 1.5, 300
 _NATURAL_HITS, _NATURAL_SHARE = 40.0, 0.35  # of the text, for all the words together
 _ASKED_BY_NAME = 0.15
+_NOWHERE = 1 << 40
 _POSITION = (1 << hit.POSITION_BITS) - 1
 _FIRST_ANCHOR = 2 + hit.STRONGEST  # among names, after the file's and the title's pieces
 
@@ -216,21 +217,26 @@ def _is_verbatim(terms: Array, lists: HitLists, tallies: Tallies) -> bool:
 @inline
 def _nearness(lists: HitLists, left: int, right: int, weights: Array) -> float:
     hits, starts, ends = lists[:3]
-    near, i, end = 0.0, as_int(starts[left]), as_int(ends[left])
-    for j in range(starts[right], ends[right]):
+    first, end, last = as_int(starts[left]), as_int(ends[left]), as_int(ends[right])
+    near, i, j = 0.0, first, as_int(starts[right])
+    while j < last:
         place = hits[as_index(j)] >> PLACE_SHIFT
-        while i < end and hits[as_index(i)] >> PLACE_SHIFT < place:
+        while i < end and hits[as_index(i)] < place << PLACE_SHIFT:
             i += 1
-        distance = _NEAR + 1
-        if i > starts[left]:
-            distance = place - (hits[as_index(i - 1)] >> PLACE_SHIFT)
-        if i < end:
-            gap = (hits[as_index(i)] >> PLACE_SHIFT) - place
-            # At one place stand two parts of an identifier, or else a repeated word and itself.
-            if gap or hits[as_index(j)] & hit.PART:
-                distance = min(distance, gap + 1)
+        distance = place - (hits[as_index(i - 1)] >> PLACE_SHIFT) if i > first else _NEAR + 1
+        following = hits[as_index(i)] >> PLACE_SHIFT if i < end else _NOWHERE
+        # At one place stand two parts of an identifier, or else a repeated word and itself.
+        if following > place or hits[as_index(j)] & hit.PART:
+            distance = min(distance, following - place + 1)
         if distance <= _NEAR:
             near += weight_of(weights, hits[as_index(j)] & TRAITS) / (distance * distance)
+            j += 1
+        elif i == end:
+            break
+        else:
+            j += 1
+            while j < last and hits[as_index(j)] < following - _NEAR << PLACE_SHIFT:
+                j += 1
     return near
 
 

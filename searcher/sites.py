@@ -23,18 +23,21 @@ class Sites:
     """A site's name is in its host name, its front page's title, or many of its titles."""
 
     def __init__(self, index: Index, stems: Callable[[str], Iterable[str]]) -> None:
-        hosts = index.rows["host"].astype(np.int64)
-        sizes = np.bincount(hosts, minlength=len(index.hosts))
+        hosts = np.ascontiguousarray(index.rows["host"])
+        firsts = np.flatnonzero(np.diff(hosts, prepend=-1))
+        lengths = np.diff(firsts, append=len(hosts))
+        sizes = np.bincount(hosts[firsts], lengths, len(index.hosts)).astype(np.int64)
         largest = np.argsort(-sizes, kind="stable")[: MOST_SITES * (len(sizes) > 1)]
         largest = largest[sizes[largest] >= _SMALLEST]
-        numbers = np.full(len(sizes), MOST_SITES, np.uint8)
-        numbers[largest] = np.arange(len(largest))
-        self.of_document = numbers[hosts]
-        self._sizes = sizes[largest]
+        self.of_host = np.full(len(sizes), MOST_SITES, np.uint8)
+        self.of_host[largest] = np.arange(len(largest))
+        # A segment's pages are in order of URL, so a site is a few runs of docIDs: first, end, site.
+        runs = np.column_stack((firsts, firsts + lengths, self.of_host[hosts[firsts]]))
+        self.runs = runs[runs[:, 2] < MOST_SITES]
+        self._sizes, self._documents = sizes[largest], len(index)
         self._named: dict[str, list[int]] = {}
-        members = np.flatnonzero(self.of_document < MOST_SITES)
-        members = members[np.argsort(self.of_document[members], kind="stable")]
-        for number, pages in enumerate(np.split(members, np.cumsum(self._sizes))[:-1]):
+        for number in range(len(largest)):
+            pages = self._pages(number)
             # Checksums choose the same sample whatever order the pages were crawled in.
             sample = pages[np.argpartition(index.rows["key"][pages], _TITLES_READ)[:_TITLES_READ]]
             counts = Counter(stems("\n".join(index.name(page)[1] for page in sample)))
@@ -51,10 +54,15 @@ class Sites:
         """
         if stem not in self._named:
             return 0, 0.0
-        counts = np.bincount(self.of_document[having()], minlength=MOST_SITES + 1)
-        sites = [site for site in self._named[stem] if counts[site] >= _COMMON * self._sizes[site]]
-        anywhere = counts.sum() / len(self.of_document)
-        there = counts[sites].sum() / max(self._sizes[sites].sum(), 1)
+        mask = having()
+        counts = {site: np.count_nonzero(mask[self._pages(site)]) for site in self._named[stem]}
+        sites = [site for site, count in counts.items() if count >= _COMMON * self._sizes[site]]
+        anywhere = np.count_nonzero(mask) / self._documents
+        there = sum(counts[site] for site in sites) / max(self._sizes[sites].sum(), 1)
         if there <= anywhere:
             return 0, 0.0
         return sum(1 << site for site in sites), log(there / anywhere) / -log(anywhere)
+
+    def _pages(self, site: int) -> Array:
+        runs = self.runs[self.runs[:, 2] == site].tolist()
+        return np.concatenate([np.arange(first, end) for first, end, _ in runs])

@@ -40,8 +40,7 @@ class Snapshot:
         self._rules = Rules(index)
         self._analyser = Analyser(index, self._ranking)
         self._matcher = Matcher(index, self._analyser)
-        sites = self._analyser.sites.of_document
-        self._ranker = Ranker(index, self._ranking, self._rules.static, sites)
+        self._ranker = Ranker(index, self._ranking, self._rules.static, self._analyser.sites)
         self._presenter = Presenter(index, self._analyser)
         self._meaning: Meaning | None = None
         if index.options.meaning_enabled:

@@ -96,9 +96,7 @@ def _repeats(terms: Array, term: int) -> int:
 
 @inline
 def is_named(query: Query, site: int) -> bool:
-    # In halves, so that a vector holds twice as many documents.
-    half = np.uint32(query.sites >> 32) if site & 32 else np.uint32(query.sites)
-    return bool(np.uint32(half >> np.uint32(site & 31)) & 1)
+    return query.sites >> as_int(site) & 1 != 0
 
 
 @inline
