@@ -40,7 +40,7 @@ LENGTHS = np.array([1, 2, 3, 4, 5, 6, 9, 16])
 # Each fancy phrase starts a slot of positions, after a gap that no phrase or proximity spans.
 PHRASE_GAP, SLOT_BITS = 6, 4
 POSITION_BITS = 27
-PADDING = np.zeros(64, np.uint8)  # after the last list, since readers overshoot
+PADDING = np.zeros(512, np.uint8)  # after the last list, since readers overshoot
 _FAR = 0x3FFF
 
 _Number = TypeVar("_Number", int, Array)

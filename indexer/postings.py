@@ -18,16 +18,14 @@ Documents 3, 10 and 12, with impacts 200, 90 and 90, and one plain hit each, at 
 
 from typing import NamedTuple
 
-import numpy as np
-
 from indexer.integers import byte_at, read_fixed, read_varint, width_of, write_fixed, write_varint
 from indexer.kernels import Array, as_index, as_int, inline
+from indexer.lanes import LANES, choose, find_sum, sum_first
 from indexer.prefetch import prefetch
 from indexer.ragged import copy
 
-BLOCK = 128
+BLOCK = LANES
 _ENTRY = 12
-_STRIDE = 16
 _AHEAD = 384  # bytes, about a block
 # What a list takes beyond its hits, at most.
 MOST_BYTES_A_POSTING, MOST_BYTES_A_LIST = 11, 20
@@ -200,56 +198,30 @@ def find_posting(barrel: Array, start: int, wanted: int) -> tuple[int, int, int]
     number, span = 0, _blocks_in(count)
     while span > 1:
         half = span >> 1
-        number += half * (read_fixed(barrel, table + (number + half) * _ENTRY, 4) <= wanted)
-        span -= half
+        base = read_fixed(barrel, table + (number + half) * _ENTRY, 4)
+        number, span = choose(base <= wanted, number + half, number), span - half
     block = _open_block(barrel, start, number)
     slot = wanted - block.base
     if block.step_width == 1:
-        slot = _slot_of(barrel, block, 1, slot)
+        slot = find_sum(barrel, block.steps, 1, slot)
     elif block.step_width == 2:
-        slot = _slot_of(barrel, block, 2, slot)
+        slot = find_sum(barrel, block.steps, 2, slot)
     elif block.step_width == 4:
-        slot = _slot_of(barrel, block, 4, slot)
+        slot = find_sum(barrel, block.steps, 4, slot)
     impact = byte_at(barrel, block.impacts + slot) if slot < block.slots else 0
     if impact == 0:
         return 0, 0, 0
     end = start + read_fixed(barrel, table + number * _ENTRY + 8, 4) if count > BLOCK else block.end
-    if block.size_width == 1:
-        end += _sum(barrel, block.sizes, 1, slot + 1)
-    elif block.size_width == 2:
-        end += _sum(barrel, block.sizes, 2, slot + 1)
-    else:
-        end += _sum(barrel, block.sizes, 4, slot + 1)
+    for first in range(0, slot + 1, LANES):
+        at, counted = block.sizes + first * block.size_width, min(slot + 1 - first, LANES)
+        if block.size_width == 1:
+            end += sum_first(barrel, at, 1, counted)
+        elif block.size_width == 2:
+            end += sum_first(barrel, at, 2, counted)
+        else:
+            end += sum_first(barrel, at, 4, counted)
     size = 0
     while size == 0:
         size = read_fixed(barrel, block.sizes + slot * block.size_width, block.size_width)
         slot -= 1
     return impact, end - size, end
-
-
-@inline
-def _slot_of(barrel: Array, block: _Block, width: int, distance: int) -> int:
-    """Of the document at a distance from the base; past the last slot if there is none."""
-    first = 0
-    while first + _STRIDE < block.slots:
-        passed = _sum(barrel, block.steps + first * width, width, _STRIDE)
-        if passed >= distance:
-            break
-        first, distance = first + _STRIDE, distance - passed
-    # Where the loop would end is random, so it runs on, into what may be no steps.
-    found = block.slots
-    for slot in range(first, first + _STRIDE):
-        distance -= read_fixed(barrel, block.steps + slot * width, width)
-        found = min(found, slot if distance == 0 else BLOCK)
-    return found
-
-
-@inline
-def _sum(barrel: Array, at: int, width: int, count: int) -> int:
-    """In whole strides, each of which is a few vector steps if the width is constant."""
-    total = np.uint32(0)
-    for first in range(0, count, _STRIDE):
-        for i in range(_STRIDE):
-            value = read_fixed(barrel, at + (first + i) * width, width)
-            total = np.uint32(total + (value if np.int32(i) < np.int32(count - first) else 0))
-    return as_int(total)

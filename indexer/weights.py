@@ -9,7 +9,7 @@ from indexer import hits
 from indexer.kernels import Array, as_index, inline
 from indexer.options import Ranking
 
-Tuning: TypeAlias = Any  # a record: the fields of Ranking, and mean_length
+Tuning: TypeAlias = Any  # a record: the fields of Ranking, mean_length and likeness
 
 # The sums over a hit list, and the columns of `hit_weights`.
 Sums: TypeAlias = tuple[Any, Any, Any, Any, Any, Any]
@@ -32,7 +32,10 @@ _NATURAL_HITS, _NATURAL_SHARE = 12.0, 0.1
 
 def make_tuning(ranking: Ranking, mean_length: float) -> Array:
     values = structs.asdict(ranking) | {"mean_length": max(mean_length, 1.0)}
-    return np.array([tuple(values.values())], [(name, np.float32) for name in values])
+    # What a hit keeps in the query's form or another, then the same with the query's capital.
+    likeness = np.add.outer([0, ranking.capitals], [1, 1 - ranking.inflection]).ravel()
+    columns = [*((name, np.float32) for name in values), ("likeness", np.float32, 4)]
+    return np.array([(*values.values(), likeness)], columns)
 
 
 def hit_weights(ranking: Ranking) -> Array:

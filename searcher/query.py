@@ -16,6 +16,7 @@ FILTERS = ("site", "filetype", "lang", "after", "before", "link", "related", "co
 # Among so many other words, quotes are part of a text that was written or pasted, and no condition.
 _PROSE = 16
 QUOTES = re.compile('["“”„«»]')
+_SIGNS = re.compile('["“”„«»*:OA-]')  # a quick first test, since any syntax has one
 _SYNTAX = re.compile(r"""["“”„«»*]|(?:^|[\s(])-\S|\b(?:OR|AND)\b|\w:[^\s:]""")
 _ONE_PHRASE = re.compile(r'"([^"]+)"')
 
@@ -55,7 +56,7 @@ def parse(query: str, fields: Sequence[str]) -> Node:
     if not (query := unmarked(query).strip()):
         raise QueryError("The query is empty. Give a word or two to search for.")
     # The parser takes longer than a whole search, so the commonest queries go round it.
-    if not _SYNTAX.search(query):
+    if not (_SIGNS.search(query) and _SYNTAX.search(query)):
         return Text(query)
     if phrase := _ONE_PHRASE.fullmatch(query):
         return Text(phrase[1], quoted=True)

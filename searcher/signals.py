@@ -149,9 +149,8 @@ def _asks_for_more(terms: Array, lists: HitLists) -> bool:
 @inline
 def _likeness(traits: int, form: int, capital: int, tuning: Tuning) -> Any:
     """How much a hit looks like the word as it was typed."""
-    other_form = np.float32(traits >> hit.FORM_SHIFT & 7 != form)
-    gain = tuning.capitals * np.float32(traits & capital != 0)
-    return np.float32(1) - tuning.inflection * other_form + gain
+    other_form = as_int(traits >> hit.FORM_SHIFT & 7 != form)
+    return tuning.likeness[as_index(other_form + 2 * (traits & capital != 0))]
 
 
 @inline
