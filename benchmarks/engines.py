@@ -22,14 +22,18 @@ def open_firkin(data: Path, snippets: bool = False) -> Search:
 
 
 def open_tantivy(
-    folder: Path, snippets: bool = False, title_boost: float = 1, limit: int = 10
+    folder: Path,
+    snippets: bool = False,
+    title_boost: float = 1,
+    limit: int = 10,
+    count: bool = False,
 ) -> Search:
     index = tantivy.Index.open(str(folder))
     searcher, schema, boosts = index.searcher(), index.schema, {"title": title_boost}
 
     def search(text: str) -> list[tuple[object, ...]]:
         query = index.parse_query(text, ["title", "body"], boosts if title_boost != 1 else {})
-        pages = [searcher.doc(hit) for _, hit in searcher.search(query, limit, count=False).hits]
+        pages = [searcher.doc(hit) for _, hit in searcher.search(query, limit, count).hits]
         if not snippets:
             return [(page.get_first("url"), page.get_first("title")) for page in pages]
         cut = tantivy.SnippetGenerator.create(searcher, query, schema, "body").snippet_from_doc

@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -41,24 +43,28 @@ def _time_passes(
 def latency_rows(
     name: str, corpus: Corpus, queries: list[str], runs: int, *, snippets: bool = False
 ) -> Iterator[Row]:
+    """Firkin counts every match of words, so tantivy is timed doing the same, and not doing it."""
     theirs = list(map(as_words, queries))
-    sides: list[tuple[Opener, Path, list[str], bool]] = [
-        (open_firkin, corpus.firkin_index(), queries, snippets)
-    ]
-    for peer in TOKENIZERS:
-        sides.append((open_tantivy, corpus.tantivy_index(peer, stored=snippets), theirs, snippets))
-    rounds = [[in_new_process(_time_passes, *side) for side in sides] for _ in range(runs)]
+    countings = (False,) if snippets or queries[0].startswith('"') else (True, False)
+    sides: dict[str, tuple[Opener, Path, list[str], bool]] = {
+        "": (open_firkin, corpus.firkin_index(), queries, snippets)
+    }
+    for count, peer in product(countings, TOKENIZERS):
+        opener, folder = (
+            partial(open_tantivy, count=count),
+            corpus.tantivy_index(peer, stored=snippets),
+        )
+        sides[peer + ", counting" * count] = (opener, folder, theirs, snippets)
+    rounds = [[in_new_process(_time_passes, *side) for side in sides.values()] for _ in range(runs)]
     times = np.array([[passes for passes, _ in turn] for turn in rounds])  # run, side, pass, query
     for label, passes in (("first pass", times[:, :, :1]), ("warmed", times[:, :, 1:])):
         typical = np.median(passes, axis=(0, 2))
         mean, p99 = typical.mean(axis=1), np.percentile(typical, 99, axis=1)
-        best = 1 + mean[1:].argmin()
-        peer, note = (
-            list(TOKENIZERS)[best - 1],
-            f"{rounds[0][0][1]:,} and {rounds[0][best][1]:,} hits",
-        )
-        yield Row(f"{name}, {label}, mean", "µs", mean[0], peer, mean[best], 2, note=note)
-        yield Row(f"{name}, {label}, p99", "µs", p99[0], peer, p99[best], 1)
+        for first in range(1, len(sides), len(TOKENIZERS)):
+            best = first + mean[first : first + len(TOKENIZERS)].argmin()
+            peer, note = list(sides)[best], f"{rounds[0][0][1]:,} and {rounds[0][best][1]:,} hits"
+            yield Row(f"{name}, {label}, mean", "µs", mean[0], peer, mean[best], 2, note=note)
+            yield Row(f"{name}, {label}, p99", "µs", p99[0], peer, p99[best], 1)
 
 
 def _labelled() -> list[str]:

@@ -75,7 +75,9 @@ def write_list(barrel: Array, start: int, postings: Postings, count: int, hits: 
 
 
 @inline
-def _write_block(barrel: Array, at: int, postings: Postings, first: int, end: int, base: int) -> int:
+def _write_block(
+    barrel: Array, at: int, postings: Postings, first: int, end: int, base: int
+) -> int:
     """All but the sizes, which are left 0."""
     documents = postings.documents
     steps, sizes, before = 0, 0, base

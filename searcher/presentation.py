@@ -32,7 +32,9 @@ class Presenter:
         dates = [date if date == date else None for date in dates]  # not NaN
         columns = names[::2], names[1::2], scores, dates, map(int, copies), map(bool, cached)
         hits = list(map(Hit, *columns))
-        for hit, document in zip(hits, results["document"].tolist(), strict=True) if unusual else ():
+        for hit, document in (
+            zip(hits, results["document"].tolist(), strict=True) if unusual else ()
+        ):
             if self._flags[document] & THIN:
                 hit.thin = True
                 hit.title = "".join(text for text, _ in self._index.anchors(document, 1))

@@ -36,8 +36,9 @@ class Sites:
         self.runs = runs[runs[:, 2] < MOST_SITES]
         self._sizes, self._documents = sizes[largest], len(index)
         self._named: dict[str, list[int]] = {}
-        for number in range(len(largest)):
-            pages = self._pages(number)
+        self._runs_of = [runs[runs[:, 2] == site, :2].tolist() for site in range(len(largest))]
+        for number, own in enumerate(self._runs_of):
+            pages = np.concatenate([np.arange(first, end) for first, end in own])
             # Checksums choose the same sample whatever order the pages were crawled in.
             sample = pages[np.argpartition(index.rows["key"][pages], _TITLES_READ)[:_TITLES_READ]]
             counts = Counter(stems("\n".join(index.name(page)[1] for page in sample)))
@@ -55,14 +56,13 @@ class Sites:
         if stem not in self._named:
             return 0, 0.0
         mask = having()
-        counts = {site: np.count_nonzero(mask[self._pages(site)]) for site in self._named[stem]}
+        counts = {
+            site: sum(np.count_nonzero(mask[first:end]) for first, end in self._runs_of[site])
+            for site in self._named[stem]
+        }
         sites = [site for site, count in counts.items() if count >= _COMMON * self._sizes[site]]
         anywhere = np.count_nonzero(mask) / self._documents
         there = sum(counts[site] for site in sites) / max(self._sizes[sites].sum(), 1)
         if there <= anywhere:
             return 0, 0.0
         return sum(1 << site for site in sites), log(there / anywhere) / -log(anywhere)
-
-    def _pages(self, site: int) -> Array:
-        runs = self.runs[self.runs[:, 2] == site].tolist()
-        return np.concatenate([np.arange(first, end) for first, end, _ in runs])
