@@ -8,11 +8,11 @@
                10-12  length of its anchor, title or other phrase, as an index of LENGTHS
                13-15  strength: how many links say this anchor, which piece of the title, or a role
 
-A hit list has the fancy hits first, by field, then those of the text. Each hit is one or two bytes of
-`step << 2 | has two << 1 | has traits`, then the traits (one byte; two if fancy) unless they repeat.
-A step of 16,383 stands for the u32 that comes last. In the text, `step` is from the hit before,
-starting from position 0 with PLAIN_HIT. A fancy hit stands alone, so lists can be joined or cut short
-after one. A title hit at 1, then plain hits at 5 and 9:
+A hit list has the fancy hits first, by field, then those of the text. Each hit is one or two bytes
+of `step << 2 | has two << 1 | has traits`, then the traits (one byte; two if fancy) unless they
+repeat. A step of 16,383 stands for the u32 that comes last. In the text, `step` is from the hit
+before, starting from position 0 with PLAIN_HIT. A fancy hit stands alone, so lists can be joined or
+cut short after one. A title hit at 1, then plain hits at 5 and 9:
 
     05 07 09   14   10
 """

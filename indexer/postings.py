@@ -5,13 +5,13 @@
     per block:  widths | a byte of impact each | steps between docIDs | sizes of the hit lists
     per block:  the hit lists
 
-`widths` has the bytes of a step in its low half, and those of a size in its high half. Offsets count
-from the start of the list. A size of 0 repeats the hit list before, as the words of menus do.
+`widths` has the bytes of a step in its low half, and those of a size in its high half. Offsets
+count from the start of the list. A size of 0 repeats the hit list before, as the words of menus do.
 
 A block that holds at least half of the docIDs that it spans is *dense*: its steps have the width 0,
 the next byte is its span less one, and each docID has a slot, with an impact of 0 if it is absent.
 
-Documents 3, 10 and 12, with impacts 200, 90 and 90, and one plain hit each, at positions 5, 9 and 9:
+Documents 3, 10 and 12, with impacts 200, 90 and 90, and one plain hit each, at 5, 9 and 9:
 
     03   11   C8 5A 5A   03 07 02   01 01 00   14 24
 """

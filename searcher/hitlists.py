@@ -28,8 +28,8 @@ class HitLists(NamedTuple):
 
     @classmethod
     def with_room(cls, hits: int, terms: int) -> "HitLists":
-        counters = np.empty((3, terms + 1), np.int32)
-        return cls(np.empty(hits, np.int64), *counters, np.empty((terms, 3), np.int64))
+        starts, ends, cursors = np.empty((3, terms + 1), np.int32)
+        return cls(np.empty(hits, np.int64), starts, ends, cursors, np.empty((terms, 3), np.int64))
 
 
 @inline

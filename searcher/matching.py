@@ -25,6 +25,7 @@ from searcher.terms import (
     MOST_TERMS,
     PART,
     PHRASE,
+    REPEATS,
     ROLE,
     WEIGHT,
     having_any,
@@ -168,6 +169,7 @@ class Matcher:
 
     def _with_phrases(self, terms: Array, barrels: Array, field: int, among: Array | None) -> Array:
         terms = terms[terms[:, ROLE] <= BOUND]
+        terms[:, REPEATS] = 0  # It counted rows that are gone.
         mask = np.ones(len(self._index), np.bool_) if among is None else among
         for term in terms:
             mask &= self._having(term[None], barrels)

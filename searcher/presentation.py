@@ -29,8 +29,8 @@ class Presenter:
                 break
         names = str(text.data[:size], "utf-8").split("\0")
         scores, dates, copies, cached = numbers.tolist()
-        dates = [date if date == date else None for date in dates]  # not NaN
-        columns = names[::2], names[1::2], scores, dates, map(int, copies), map(bool, cached)
+        known = [date if date == date else None for date in dates]  # not NaN
+        columns = names[::2], names[1::2], scores, known, map(int, copies), map(bool, cached)
         hits = list(map(Hit, *columns))
         for hit, document in (
             zip(hits, results["document"].tolist(), strict=True) if unusual else ()

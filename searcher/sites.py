@@ -31,7 +31,7 @@ class Sites:
         largest = largest[sizes[largest] >= _SMALLEST]
         self.of_host = np.full(len(sizes), MOST_SITES, np.uint8)
         self.of_host[largest] = np.arange(len(largest))
-        # A segment's pages are in order of URL, so a site is a few runs of docIDs: first, end, site.
+        # A segment's pages are in order of URL, so a site is a few runs: first docID, end, site.
         runs = np.column_stack((firsts, firsts + lengths, self.of_host[hosts[firsts]]))
         self.runs = runs[runs[:, 2] < MOST_SITES]
         self._sizes, self._documents = sizes[largest], len(index)
