@@ -10,7 +10,7 @@ from indexer.arrayfile import ArrayFile, ArrayWriter
 from indexer.forward import write_forward
 from indexer.hashing import distinct, hash_rows
 from indexer.ragged import Ragged, offsets_of
-from indexer.scanner import Runs, scan
+from indexer.scanner import TEXT_PADDING, Runs, scan
 
 _MOST_TEXTS = 1000  # of one page's distinct anchor texts, the strongest are indexed
 _FULL_VOTE = 0.02  # the trust at which a page's link counts in full; the mean is 1
@@ -64,9 +64,10 @@ def map_anchors(votes: Sequence[Path], plan: Path, first: int, end: int, forward
     ids = ArrayFile(plan, trusted=True)
     traits = hits.fancy_traits(hits.ANCHOR, strengths[order])
     runs = Runs(texts.offsets[:-1], texts.offsets[1:], pages, traits)
-    scanned = scan(texts.values, runs, ids["languages"][first:end].astype(np.int32), sketch=False)
+    text = np.append(texts.values, np.frombuffer(TEXT_PADDING, np.uint8))
+    scanned = scan(text, runs, ids["languages"][first:end].astype(np.int32), sketch=False)
     with ArrayWriter(forward) as file:
-        write_forward(file, texts.values, scanned, ids.notes["language"])
+        write_forward(file, text, scanned, ids.notes["language"])
         file.add(
             anchors_per_page=np.bincount(pages, minlength=end - first),
             anchor_counts=counts[order].astype(np.uint32),

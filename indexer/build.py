@@ -22,7 +22,7 @@ from indexer.arrayfile import ArrayFile, ArrayWriter
 from indexer.characters import character_classes
 from indexer.documents import FULL_BELIEF, Documents, choose_documents
 from indexer.generations import new_generation
-from indexer.hashing import hash_rows
+from indexer.hashing import hash_rows, new_table, store
 from indexer.kernels import Array, first_compile
 from indexer.links import link_graph, resolve_links
 from indexer.options import IndexOptions
@@ -35,7 +35,7 @@ from indexer.static_rank import mark_copies, rank_documents, static_rank
 from indexer.texts import publish_texts
 from indexer.workers import core_count, local_workers
 from pagestore.errors import FirkinError
-from pagestore.folder import DataFolder
+from pagestore.folder import DataFolder, sync
 from pagestore.page import Kind, Link, Links, Page
 from pagestore.pagefile import HEADER, SEAL, encode_page
 from pagestore.ranks import write_ranks
@@ -201,6 +201,8 @@ class _Build:
         for done, task in enumerate(tasks):
             self._report(f"Reading pages: {done} of {len(tasks)} segments")
             task.result()
+            # Now, while the disk is idle, rather than when the text is published.
+            sync(forwards[largest_first[done]].with_suffix(".text"))
         return list(forwards.values())
 
     def _publish_texts(self, index: Path, segments: Sequence[ArrayFile], ids: Documents) -> None:
@@ -249,9 +251,11 @@ def _write_plan(path: Path, documents: Documents, held_out: Array) -> float:
     """What tasks need to know of the documents. Returns their mean length."""
     lengths = documents.rows["length"]
     mean_length = float(lengths.sum() / max(1, np.count_nonzero(lengths)))
+    urls = new_table(len(documents.url_keys))
+    store(urls, documents.url_keys, documents.url_ids + 1)
     with ArrayWriter(path) as file:
         file.notes.update(language=documents.names["language"], mean_length=mean_length)
-        file.add(lengths=lengths, languages=documents.rows["language"], held_out=held_out)
-        for name in ("first_records", "record_ids", "record_heirs", "url_keys", "url_ids"):
+        file.add(urls=urls, lengths=lengths, languages=documents.rows["language"], held_out=held_out)
+        for name in ("first_records", "record_ids", "record_heirs"):
             file.add(**{name: getattr(documents, name)})
     return mean_length

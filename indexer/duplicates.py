@@ -12,9 +12,15 @@ _ALIKE_WITH_SAME_TITLE, _ALIKE_WITH_OTHER_TITLE = 0.8, 0.96
 
 
 @inline
-def add_shingle(sketches: Array, page: int, shingle: Hash, word: Hash) -> Hash:
+def shingle_bits(word: Hash) -> Hash:
+    """The 22 bits by which a word's hash stands in shingles."""
+    return word * as_hash(0x9E3779B97F4A7C15) >> as_hash(42)
+
+
+@inline
+def add_shingle(sketches: Array, page: int, shingle: Hash, bits: int) -> Hash:
     """Shift a word into the shingle, and keep the least hash in each of the page's bins."""
-    shingle = shingle << as_hash(22) ^ word * as_hash(0x9E3779B97F4A7C15) >> as_hash(42)
+    shingle = shingle << as_hash(22) ^ as_hash(bits)
     key = mix(shingle)
     row, column = as_index(page), key >> as_hash(58)
     sketches[row, column] = min(sketches[row, column], np.uint32(key >> as_hash(8)))

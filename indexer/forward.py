@@ -11,45 +11,42 @@ from collections.abc import Sequence
 import numpy as np
 
 from indexer.arrayfile import ArrayWriter
-from indexer.hashing import distinct
+from indexer.hashing import openings, sort_keys
 from indexer.hits import FORM_SHIFT, PADDING, PLAIN_HIT, POSITION_BITS, write_hit
 from indexer.integers import write_varint
 from indexer.kernels import Array, as_index, as_int, kernel
+from indexer.prefetch import prefetch
 from indexer.ragged import Ragged, offsets_of
 from indexer.scanner import PAGE_SHIFT, TRAITS_BITS, Scan, Words
+from indexer.scratch import scratch
 from indexer.word_terms import find_terms
 
 _MOST_BYTES_A_HIT = 13
 
 
 def write_forward(file: ArrayWriter, text: Array, scan: Scan, languages: Sequence[str]) -> None:
-    order = np.argsort(scan.words.groups.astype(np.uint16), kind="stable")
-    terms = find_terms(text, Words(*(column[order] for column in scan.words)), languages)
-    first, term_of = distinct(terms.keys)
-    codes = np.empty(len(order), np.int32)
-    codes[order] = term_of << 3 | terms.forms
+    grouped = np.argsort(scan.words.groups.astype(np.uint16), kind="stable")
+    terms = find_terms(text, Words(*(column[grouped] for column in scan.words)), languages)
+    order, keys = sort_keys(terms.keys)
+    words, opens = grouped[order], openings(keys)
+    codes = np.empty(len(words), np.int32)
+    codes[words] = np.cumsum(opens, dtype=np.int32) - 1 << 3 | terms.forms[order]
+    first_words = np.append(np.flatnonzero(opens), len(words))
 
-    counts = np.zeros(len(order), np.int64)
+    counts = np.zeros(len(words), np.uint32)
     _count(scan.hit_words, counts)
-    counts = counts[order]
-    ends = offsets_of(np.bincount(term_of, counts, len(first)).astype(np.int64))[:-1]
+    counts = counts[words]
+    ends = offsets_of(counts)[first_words[:-1]]
     by_term = np.empty(len(scan.hits), np.int64)
     _distribute(scan.hit_words, scan.hits, codes, ends, by_term)
-    barrels = np.empty(len(by_term) * _MOST_BYTES_A_HIT + len(PADDING), np.uint8)
-    offsets = np.zeros(len(first) + 1, np.int64)
+    barrels = scratch("lists", len(by_term) * _MOST_BYTES_A_HIT + len(PADDING), np.uint8)
+    offsets = np.zeros(len(ends) + 1, np.int64)
     _encode(by_term, ends, barrels, offsets)
-    file.add(
-        term_keys=terms.keys[first], **Ragged(barrels[: offsets[-1]], offsets).named("barrels")
-    )
-
+    file.add(term_keys=keys[opens], **Ragged(barrels[: offsets[-1]], offsets).named("barrels"))
     # Each term's surface forms, for spelling and completions.
-    by_key = np.argsort(term_of)
-    file.add(
-        spelling_terms=terms.keys[by_key],
-        spelling_keys=terms.spelling_keys[by_key],
-        spelling_counts=counts[by_key].astype(np.uint32),
-        **terms.spellings.take(by_key).named("spellings"),
-    )
+    spellings = terms.spellings.take(order)
+    file.add(**Ragged(counts, first_words).named("spelling_counts"))
+    file.add(**Ragged(spellings.values, spellings.offsets[first_words]).named("spellings"))
 
 
 @kernel
@@ -62,6 +59,8 @@ def _count(hit_words: Array, counts: Array) -> None:
 def _distribute(hit_words: Array, hits: Array, codes: Array, ends: Array, by_term: Array) -> None:
     """A counting sort. `ends` comes in holding each term's start."""
     for i in range(len(hits)):
+        prefetch(codes, hit_words[as_index(min(i + 48, len(hits) - 1))])
+        prefetch(ends, codes[as_index(hit_words[as_index(min(i + 24, len(hits) - 1))])] >> 3)
         code = as_int(codes[as_index(hit_words[i])])
         term = as_index(code >> 3)
         by_term[as_index(ends[term])] = hits[i] | (code & 7) << FORM_SHIFT

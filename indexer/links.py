@@ -6,12 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from indexer.arrayfile import ArrayFile, ArrayWriter
-from indexer.documents import locate
-from indexer.hashing import find_slot, hash_range, hash_rows, mix, new_table
-from indexer.integers import byte_at
-from indexer.kernels import Array, as_int, kernel
+from indexer.hashing import fetch, hash_rows, number_keys, quick_keys
+from indexer.kernels import Array, kernel
 from indexer.pagerank import Graph, edges_of
-from indexer.ragged import NEWLINE, Ragged, gather, offsets_of
+from indexer.ragged import Ragged, offsets_of
 from pagestore.page import NAVIGATION, NOFOLLOW, Page
 
 
@@ -19,49 +17,20 @@ def write_links(file: ArrayWriter, pages: Sequence[Page]) -> None:
     """Menus repeat on every page, so each distinct target and text is kept once, as an *anchor*."""
     keys = np.frombuffer(b"".join([page.links.keys for page in pages]), "<u8")
     flags = Ragged.of([page.links.flags for page in pages])
-    texts = np.frombuffer(b"".join([page.links.text_lines() for page in pages]), np.uint8)
-    anchors = np.empty(len(keys), np.int32)
-    found = np.empty((3, len(keys)), np.int64)
-    capacity = len(keys) // 4
-    while (count := _number(keys, texts, new_table(capacity), capacity, anchors, found)) < 0:
-        capacity = len(keys)
-    links, starts, ends = found[:, :count]
+    texts = Ragged.of_lines(b"".join([page.links.text_lines() for page in pages]))
+    links, anchors = number_keys(quick_keys(texts) + keys | np.uint64(1))
     file.add(
         link_anchors=anchors,
         **flags.named("link_flags"),
         anchor_targets=keys[links],
-        **gather(texts, starts, ends).named("anchor_texts"),
+        **texts.take(links).named("anchor_texts"),
     )
-
-
-@kernel
-def _number(
-    keys: Array, texts: Array, table: Array, capacity: int, anchors: Array, found: Array
-) -> int:
-    """Number the anchors and note where each first stands. -1 if there are too many."""
-    count = end = 0
-    for link in range(len(keys)):
-        start = end
-        while byte_at(texts, end) != NEWLINE:
-            end += 1
-        end += 1
-        key = mix(hash_range(texts, start, end) ^ keys[link])
-        slot = find_slot(table, key)
-        if table[slot] == 0:
-            if count == capacity:
-                return -1
-            table[slot], table[slot + 1] = key, count
-            found[0, count], found[1, count], found[2, count] = link, start, end
-            count += 1
-        anchors[link] = as_int(table[slot + 1])
-    return count
 
 
 def resolve_links(forward: Path, plan: Path, segment: int, resolved: Path) -> None:
     """Keep the links that count: followed ones, from a document to another."""
     file, ids = ArrayFile(forward, trusted=True), ArrayFile(plan, trusted=True)
-    places = locate(ids["url_keys"], file["anchor_targets"])
-    anchor_ids = np.append(ids["url_ids"], np.int32(-1))[places]
+    anchor_ids = fetch(ids["urls"], file["anchor_targets"]).astype(np.int32) - 1
     if len(held_out := ids["held_out"]):
         anchor_ids[np.isin(hash_rows(Ragged.read(file, "anchor_texts")), held_out)] = -1
     flags = Ragged.read(file, "link_flags")

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from indexer.arrayfile import ArrayFile
+from indexer.intrinsics import bytes_between, load_word, store_word, trailing_zeros
 from indexer.kernels import Array, as_index, inline, kernel
+from indexer.prefetch import prefetch
 
 NEWLINE = 10
 
@@ -24,10 +26,12 @@ class Ragged:
         return cls(np.frombuffer(b"".join(rows), np.uint8), offsets_of(lengths))
 
     @classmethod
-    def of_lines(cls, text: bytes) -> "Ragged":
+    def of_lines(cls, text: bytes | Array) -> "Ragged":
         """A row for each line, with the line feed that ends it."""
         values = np.frombuffer(text, np.uint8)
-        return cls(values, np.concatenate(([0], np.flatnonzero(values == NEWLINE) + 1)))
+        offsets = np.zeros(np.count_nonzero(values == NEWLINE) + 1, np.int64)
+        _find_lines(frozen(values), offsets)
+        return cls(values, offsets)
 
     @classmethod
     def join(cls, parts: Iterable["Ragged"]) -> "Ragged":
@@ -68,6 +72,19 @@ class Ragged:
         return gather(self.values, starts, np.where(wanted, self.offsets[1:], starts))
 
 
+@kernel
+def _find_lines(text: Array, offsets: Array) -> None:
+    count, whole = 1, len(text) & -64
+    for at in range(0, whole, 64):
+        feeds = bytes_between(text, at, NEWLINE, NEWLINE)
+        while feeds:
+            offsets[as_index(count)] = at + trailing_zeros(feeds) + 1
+            feeds, count = feeds & feeds - 1, count + 1
+    for at in range(whole, len(text)):
+        if text[at] == NEWLINE:
+            offsets[count], count = at + 1, count + 1
+
+
 def offsets_of(lengths: Array) -> Array:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
@@ -94,7 +111,18 @@ def gather(values: Array, starts: Array, ends: Array) -> Ragged:
 @kernel
 def _gather(values: Array, starts: Array, offsets: Array, taken: Array) -> None:
     for row in range(len(starts)):
-        copy(values, starts[row], taken, offsets[row], offsets[row + 1] - offsets[row])
+        prefetch(values, starts[min(row + 16, len(starts) - 1)])
+        copy_over(values, starts[row], taken, offsets[row], offsets[row + 1] - offsets[row])
+
+
+@inline
+def copy_over(source: Array, start: int, target: Array, at: int, count: int) -> int:
+    """Copy bytes, and perhaps spoil the 16 after them. Short ranges then need no loop."""
+    if count > 16 or start + 16 > len(source) or at + 16 > len(target):
+        return copy(source, start, target, at, count)
+    store_word(target, at, load_word(source, start))
+    store_word(target, at + 8, load_word(source, start + 8))
+    return at + count
 
 
 @inline

@@ -19,7 +19,7 @@ from indexer.kernels import Array, stamp
 from indexer.labels import field_values, label_key
 from indexer.links import write_links
 from indexer.ragged import Ragged
-from indexer.scanner import Runs, Scan, scan
+from indexer.scanner import TEXT_PADDING, Runs, Scan, scan
 from indexer.texts import write_texts
 from indexer.tokens import TITLE_BREAK
 from pagestore.errors import DamagedError, VersionError
@@ -78,7 +78,7 @@ def _map(pages: Sequence[Page], forward: Path, default_language: str) -> None:
 def _runs(pages: Sequence[Page]) -> tuple[Array, Runs]:
     phrases = "".join(map(_phrases, pages)).encode()
     blocks = [open_block(block) for page in pages for block in page.text]
-    text = Ragged.of([phrases, *blocks, b"\n"])
+    text = Ragged.of([phrases, *blocks, TEXT_PADDING])
     bounds = np.concatenate((Ragged.of_lines(phrases).offsets, text.offsets[2:-1]))
     numbers = np.arange(len(pages))
     block_counts = np.array([len(page.text) for page in pages], np.int64)

@@ -2,22 +2,25 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from indexer.arrayfile import ArrayFile, ArrayWriter
 from indexer.documents import locate
-from indexer.hashing import distinct
+from indexer.hashing import number_keys, quick_keys, sort_keys
 from indexer.hits import PADDING, PLAIN_HIT, is_fancy, read_hit
 from indexer.integers import read_varint
 from indexer.kernels import Array, as_index, inline, kernel
 from indexer.options import Ranking
 from indexer.postings import MOST_BYTES_A_LIST, MOST_BYTES_A_POSTING, Postings, write_list
 from indexer.ragged import Ragged
+from indexer.scratch import scratch
 from indexer.weights import NO_HITS, Sums, add_hit, hit_weights, impact_of, make_tuning, promise_of
 
 _KEY_BITS = 16  # of a term's key, those that choose its barrel
+
+_Share: TypeAlias = tuple[ArrayFile, int, int]
 
 
 class Source(NamedTuple):
@@ -66,15 +69,14 @@ def sort_barrel(
 ) -> None:
     """`sources` has the anchors first, and each kind in order of docID."""
     files = [ArrayFile(source.path, trusted=True) for source in sources]
-    shares = [_share(file, "term_keys", barrel, barrels) for file in files]
+    shares = [_share(file, barrel, barrels) for file in files]
     parts = [Ragged.read(file, "barrels", start, end) for file, start, end in shares]
     hits = Ragged.join([*parts, Ragged.of([PADDING.tobytes()])])
-    keys = np.concatenate([file["term_keys"][start:end] for file, start, end in shares])
-    order = np.argsort(keys, kind="stable")
+    order, keys = sort_keys(np.concatenate([f["term_keys"][start:end] for f, start, end in shares]))
     owners = np.repeat(np.arange(len(files)), [end - start for _, start, end in shares])[order]
     _, firsts, are_anchors = zip(*sources, strict=True)
     runs = _Runs(
-        keys[order],
+        keys,
         hits.offsets[order],
         hits.offsets[order + 1],
         np.array(firsts)[owners],
@@ -87,7 +89,7 @@ def sort_barrel(
     room = len(hits.values) * (3 + MOST_BYTES_A_POSTING) // 3 + len(keys) * MOST_BYTES_A_LIST
     ends = np.zeros((2, len(keys) + 1), np.int64)
     out = _Barrels(
-        np.empty_like(keys), np.empty(room, np.uint8), ends[0], np.empty(room, np.uint8), ends[1]
+        np.empty_like(keys), scratch("hits", room, np.uint8), ends[0], scratch("lists", room, np.uint8), ends[1]
     )
     terms = _merge(
         hits.values,
@@ -106,29 +108,28 @@ def sort_barrel(
         file.add(keys=out.keys[:terms])
         for name, lists, offsets in (("full", out.full, ends[0]), ("short", out.short, ends[1])):
             file.add(**Ragged(lists[: offsets[terms]], offsets[: terms + 1]).named(name))
-        _merge_spellings(files, barrel, barrels, out.keys[:terms], file)
+        live = np.empty(len(keys), np.bool_)
+        live[order] = locate(out.keys[:terms], keys) >= 0
+        _merge_spellings(shares, live, file)
 
 
-def _share(file: ArrayFile, name: str, barrel: int, barrels: int) -> tuple[ArrayFile, int, int]:
+def _share(file: ArrayFile, barrel: int, barrels: int) -> _Share:
     """The range of a file's sorted keys that a barrel holds."""
-    keys = file[name]
+    keys = file["term_keys"]
     bounds = [(number << _KEY_BITS) // barrels << 64 - _KEY_BITS for number in (barrel, barrel + 1)]
     start, end = (len(keys) if b >> 64 else int(keys.searchsorted(np.uint64(b))) for b in bounds)
     return file, start, end
 
 
-def _merge_spellings(
-    files: Sequence[ArrayFile], barrel: int, barrels: int, live: Array, out: ArrayWriter
-) -> None:
-    shares = [_share(file, "spelling_terms", barrel, barrels) for file in files]
-    words = Ragged.join(Ragged.read(file, "spellings", start, end) for file, start, end in shares)
-    terms, keys, counts = (
-        np.concatenate([file[name][start:end] for file, start, end in shares])
-        for name in ("spelling_terms", "spelling_keys", "spelling_counts")
+def _merge_spellings(shares: Sequence[_Share], live: Array, out: ArrayWriter) -> None:
+    """`live` says of each term in each share whether any document has it."""
+    lines, counts = (
+        Ragged.join(Ragged.read(file, name, start, end) for file, start, end in shares)
+        for name in ("spellings", "spelling_counts")
     )
-    kept = np.flatnonzero(locate(live, terms) >= 0)
-    unique, ranks = distinct(keys[kept])
-    totals = np.bincount(ranks, counts[kept], len(unique)).clip(max=0xFFFFFFFF)
+    words, kept = Ragged.of_lines(lines.values), np.flatnonzero(live.repeat(counts.lengths))
+    unique, ranks = number_keys(quick_keys(words)[kept])
+    totals = np.bincount(ranks, counts.values[kept], len(unique)).clip(max=0xFFFFFFFF)
     out.add(spelling_counts=totals.astype(np.uint32), **words.take(kept[unique]).named("spellings"))
 
 

@@ -8,6 +8,7 @@ Each word takes one position. Two more kinds of term share a word's position:
 """
 
 import re
+from typing import NamedTuple
 
 from indexer.characters import (
     COMBINING,
@@ -21,7 +22,9 @@ from indexer.characters import (
 )
 from indexer.hashing import EMPTY_HASH, absorb
 from indexer.integers import byte_at
-from indexer.kernels import Array, Hash, inline
+from indexer.intrinsics import bytes_between, count_ones, trailing_zeros
+from indexer.kernels import Array, Hash, as_index, inline
+from indexer.prefetch import prefetch
 from indexer.ragged import NEWLINE
 
 END, FONT, SECTION, WORD, CHARACTER = range(5)
@@ -31,6 +34,13 @@ TITLE_BREAK = re.compile(r" [-–—|·•»(/] ?|: ")
 
 _SECTION_MARK, _BLOCK_OPENS = 0x0E, 0x0F
 _PLUS, _SHARP, _DOT, _COLON = b"+#.:"
+WINDOW = 64  # bytes that `next_tokens` reads at once, and so the padding that its text needs
+
+
+class Tokens(NamedTuple):
+    kinds: Array
+    starts: Array
+    ends: Array
 
 
 @inline
@@ -72,6 +82,42 @@ def next_token(text: Array, at: int, end: int, classes: Array) -> tuple[int, int
 
 
 @inline
+def next_tokens(text: Array, at: int, end: int, classes: Array, tokens: Tokens, count: int) -> tuple[int, int]:
+    """Add to the `count` in `tokens` as `next_token` would. Returns the new count and place.
+
+    Words of ASCII between plain separators are read off a bitmap, with no branch for each byte.
+    """
+    while at < end and count + WINDOW <= len(tokens.kinds):
+        prefetch(text, at + 16 * WINDOW)
+        letters = bytes_between(text, at, 0x41, 0x5A) | bytes_between(text, at, 0x61, 0x7A)
+        words = letters | bytes_between(text, at, 0x30, 0x39) | _bytes_of(text, at, 0x5F)
+        marks = bytes_between(text, at, 1, 7) | _bytes_of(text, at, _SECTION_MARK)
+        signs = _bytes_of(text, at, _PLUS) | _bytes_of(text, at, _SHARP)
+        others = marks | signs | bytes_between(text, at, 0x80, 0xFF)
+        plain = min(trailing_zeros(others), end - at, WINDOW - 1)
+        unfinished, ends = words & ~(words << 1), ~words & words << 1 & (1 << plain) - 1
+        for _ in range(count_ones(ends)):
+            i = as_index(count)
+            tokens.kinds[i] = WORD
+            tokens.starts[i] = at + trailing_zeros(unfinished)
+            tokens.ends[i] = at + trailing_zeros(ends)
+            unfinished, ends, count = unfinished & unfinished - 1, ends & ends - 1, count + 1
+        done = min(trailing_zeros(unfinished), plain)
+        at += done
+        if plain < WINDOW - 1 or not done:
+            i = as_index(count)
+            tokens.kinds[i], tokens.starts[i], at, _ = next_token(text, at, end, classes)
+            tokens.ends[i] = at
+            count += tokens.kinds[i] != END
+    return count, at
+
+
+@inline
+def _bytes_of(text: Array, at: int, byte: int) -> int:
+    return bytes_between(text, at, byte, byte)
+
+
+@inline
 def _suffix(text: Array, at: int, end: int, classes: Array) -> int:
     """The length of the `++` or `#` that ends a name such as C++ or C#, or 0."""
     if at >= end:
@@ -87,13 +133,10 @@ def _suffix(text: Array, at: int, end: int, classes: Array) -> int:
 @inline
 def is_pair(text: Array, before: int, gap: int, kind: int, start: int) -> bool:
     """Whether a token of kind `before`, ending at `gap`, pairs with the one at `start`."""
-    if before != kind:
-        return False
-    if kind == CHARACTER:
-        return gap == start
-    if start - gap == 1:
-        return byte_at(text, gap) == _DOT
-    return start - gap == 2 and byte_at(text, gap) == _COLON and byte_at(text, gap + 1) == _COLON
+    first, last = byte_at(text, gap), byte_at(text, max(start - 1, 0))
+    dot = (start - gap == 1) & (first == _DOT)
+    colons = (start - gap == 2) & (first == _COLON) & (last == _COLON)
+    return (before == kind) & (gap == start if kind == CHARACTER else dot | colons)
 
 
 @inline

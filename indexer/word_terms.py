@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.hashing import distinct, find_slot, hash_rows, new_table
+from indexer.hashing import fetch, hash_rows, new_table, number_keys, store
 from indexer.hits import surface_form
-from indexer.kernels import Array, kernel
+from indexer.kernels import Array
 from indexer.ragged import NEWLINE, Ragged, gather
 from indexer.scanner import Words
 from indexer.stems import fold, language_key, stem
@@ -20,7 +20,6 @@ class Terms(NamedTuple):
     """For each word, in order of its group."""
 
     spellings: Ragged  # folded, and ended by a line feed
-    spelling_keys: Array
     keys: Array
     forms: Array
 
@@ -35,14 +34,12 @@ class _Stems(threading.local):
         """0 for a word that is not remembered."""
         if self.table is None or self.count == _REMEMBERED:
             self.table, self.count = new_table(_REMEMBERED), 0
-        stems = np.empty_like(words)
-        _recall(self.table, words, stems)
-        return stems
+        return fetch(self.table, words)
 
     def remember(self, words: Array, stems: Array) -> None:
         assert self.table is not None
         room = min(len(words), _REMEMBERED - self.count)
-        _remember(self.table, words[:room], stems[:room])
+        store(self.table, words[:room], stems[:room])
         self.count += room
 
 
@@ -61,17 +58,17 @@ def find_terms(text: Array, words: Words, languages: Sequence[str]) -> Terms:
     in_language = spelling_keys ^ language_keys
     stem_keys = _stems.recall(in_language)
     unknown = np.flatnonzero(stem_keys == 0)
-    first, ranks = distinct(in_language[unknown])
-    new = np.sort(unknown[first])
+    first, ranks = number_keys(in_language[unknown])
+    new = unknown[first]
     groups = _by_group(spellings.take(new), words.groups[new] >> 1)
     stems = b"".join(stem(lines, languages[language]).encode() for language, lines in groups)
     stem_keys[new] = hash_rows(Ragged.of_lines(stems))
-    stem_keys[unknown] = stem_keys[unknown[first]][ranks]
+    stem_keys[unknown] = stem_keys[new][ranks]
     _stems.remember(in_language[new], stem_keys[new])
 
     last_bytes = spellings.values[spellings.offsets[1:] - 2]
     forms = surface_form(spellings.lengths - 1, last_bytes) * (stem_keys != spelling_keys)
-    return Terms(spellings, spelling_keys, stem_keys ^ language_keys, forms)
+    return Terms(spellings, stem_keys ^ language_keys, forms)
 
 
 def _by_group(words: Ragged, groups: Array) -> Iterator[tuple[int, str]]:
@@ -80,16 +77,3 @@ def _by_group(words: Ragged, groups: Array) -> Iterator[tuple[int, str]]:
     bounds = words.offsets[np.append(starts, len(groups))].tolist()
     for number, group in enumerate(groups[starts].tolist()):
         yield group, str(words.values[bounds[number] : bounds[number + 1]].data, "utf-8")
-
-
-@kernel
-def _recall(table: Array, words: Array, stems: Array) -> None:
-    for i in range(len(words)):
-        stems[i] = table[find_slot(table, words[i]) + 1]
-
-
-@kernel
-def _remember(table: Array, words: Array, stems: Array) -> None:
-    for i in range(len(words)):
-        slot = find_slot(table, words[i])
-        table[slot], table[slot + 1] = words[i], stems[i]

@@ -1,12 +1,16 @@
 """The processes that run a build's tasks on this machine."""
 
+import ctypes
 import gc
 import multiprocessing
 import os
+import platform
 import signal
 import sys
 import threading
 from concurrent.futures import Executor, ProcessPoolExecutor
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def core_count() -> int:
@@ -25,8 +29,17 @@ def _follow_parent() -> None:
     # Tasks make few cycles, and collections would touch, and so copy, all that the fork inherited.
     gc.freeze()
     gc.set_threshold(1_000_000)
+    _keep_freed_memory()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_after_parent, daemon=True).start()
+
+
+def _keep_freed_memory() -> None:
+    """Or else glibc returns each large array to the system, which must clear it for the next."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_TRIM_THRESHOLD, -1)
 
 
 def _exit_after_parent() -> None:
