@@ -255,7 +255,9 @@ def _write_plan(path: Path, documents: Documents, held_out: Array) -> float:
     store(urls, documents.url_keys, documents.url_ids + 1)
     with ArrayWriter(path) as file:
         file.notes.update(language=documents.names["language"], mean_length=mean_length)
-        file.add(urls=urls, lengths=lengths, languages=documents.rows["language"], held_out=held_out)
+        file.add(
+            urls=urls, lengths=lengths, languages=documents.rows["language"], held_out=held_out
+        )
         for name in ("first_records", "record_ids", "record_heirs"):
             file.add(**{name: getattr(documents, name)})
     return mean_length

@@ -147,7 +147,14 @@ def scan(text: Array, runs: Runs, languages: Array, sketch: bool) -> Scan:
 
 @kernel
 def _scan(
-    text: Array, runs: Runs, languages: Array, classes: Array, tokens: Tokens, keys: Array, lexicon: _Lexicon, out: _Output
+    text: Array,
+    runs: Runs,
+    languages: Array,
+    classes: Array,
+    tokens: Tokens,
+    keys: Array,
+    lexicon: _Lexicon,
+    out: _Output,
 ) -> tuple[int, int]:
     """The numbers of hits and of runs done. It stops early if an array is full."""
     table, hit_words, hits = lexicon.table, out.hit_words, out.hits
@@ -200,7 +207,9 @@ def _scan(
                 if table[slot] == 0:
                     if _is_full(lexicon):
                         return count, run
-                    _enter(text, tokens.starts[token - 2], stop, language, classes, lexicon, slot, key)
+                    _enter(
+                        text, tokens.starts[token - 2], stop, language, classes, lexicon, slot, key
+                    )
                 count = _emit(hit_words, hits, count, as_int(table[slot + 1]), hit - _NEXT)
             key = keys[i]
             slot = find_slot(table, key)
@@ -232,7 +241,15 @@ def _scan(
 
 @inline
 def _next_batch(
-    text: Array, at: int, end: int, classes: Array, seed: Hash, table: Array, tokens: Tokens, count: int, keys: Array
+    text: Array,
+    at: int,
+    end: int,
+    classes: Array,
+    seed: Hash,
+    table: Array,
+    tokens: Tokens,
+    count: int,
+    keys: Array,
 ) -> tuple[int, int]:
     """Keep the last token as the first, add more, and start to fetch their slots.
 
@@ -302,7 +319,14 @@ def _enter(
 
 @inline
 def _enter_parts(
-    text: Array, start: int, end: int, language: int, seed: Hash, classes: Array, lexicon: _Lexicon, slot: int
+    text: Array,
+    start: int,
+    end: int,
+    language: int,
+    seed: Hash,
+    classes: Array,
+    lexicon: _Lexicon,
+    slot: int,
 ) -> None:
     table, first = lexicon.table, lexicon.used[_PARTS]
     at = start

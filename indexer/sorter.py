@@ -89,7 +89,11 @@ def sort_barrel(
     room = len(hits.values) * (3 + MOST_BYTES_A_POSTING) // 3 + len(keys) * MOST_BYTES_A_LIST
     ends = np.zeros((2, len(keys) + 1), np.int64)
     out = _Barrels(
-        np.empty_like(keys), scratch("hits", room, np.uint8), ends[0], scratch("lists", room, np.uint8), ends[1]
+        np.empty_like(keys),
+        scratch("hits", room, np.uint8),
+        ends[0],
+        scratch("lists", room, np.uint8),
+        ends[1],
     )
     terms = _merge(
         hits.values,

@@ -82,7 +82,9 @@ def next_token(text: Array, at: int, end: int, classes: Array) -> tuple[int, int
 
 
 @inline
-def next_tokens(text: Array, at: int, end: int, classes: Array, tokens: Tokens, count: int) -> tuple[int, int]:
+def next_tokens(
+    text: Array, at: int, end: int, classes: Array, tokens: Tokens, count: int
+) -> tuple[int, int]:
     """Add to the `count` in `tokens` as `next_token` would. Returns the new count and place.
 
     Words of ASCII between plain separators are read off a bitmap, with no branch for each byte.
