@@ -1,9 +1,11 @@
 """Grades the ranking, against judged queries or against the crawl's own anchor texts."""
 
+import os
 import random
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -100,6 +102,11 @@ def grade_by_anchors(folder: DataFolder, measures: Sequence[str]) -> tuple[Grade
         other = DataFolder.create(Path(scratch))
         other.repository.rmdir()
         other.repository.symlink_to(folder.repository)
+        with suppress(OSError):  # it only saves reading the pages again
+            unfinished = shutil.ignore_patterns("*.partial")
+            shutil.copytree(
+                folder.indexes / "cache", other.indexes / "cache", False, unfinished, os.link
+            )
         if index.options.meaning_enabled:  # The pages are the same, so their embeddings are.
             shutil.copytree(folder.indexes / "meaning", other.indexes / "meaning")
         build_index(other, index.options, held_out=spellings)
