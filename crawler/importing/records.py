@@ -5,6 +5,7 @@ import json
 import time
 import zlib
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -21,6 +22,7 @@ from pagestore.urls import normalise
 _TEXTS = ("title", "text", "description", "keywords", "authors", "language")
 _KNOWN = {"id", "url", "links", "date", "canonical", *_TEXTS}
 _NOT_TAKEN = ("depth", "referrer", "anchor_text")
+_CACHED_CHARACTERS = 400  # longer links stay out, which bounds the cache's memory
 
 
 class BadRecord(ValueError):
@@ -152,14 +154,28 @@ def _links(entries: Any, url: str, by_id: bool) -> list[Link]:
     links, entries = [], entries if isinstance(entries, list) else [entries]
     if len(entries) > most_links(url):
         raise BadRecord(f"it has more than {most_links(url):,} links")
+    target: Any
     for entry in entries:
         if isinstance(entry, dict):
-            entry = [entry.get("url") or entry.get("id"), entry.get("text"), entry.get("flags")]
-        target, text, flags, *_ = (
-            [*entry, None, None, None] if type(entry) is list else (entry, "", 0)
-        )
-        if name := _name(target):
+            target, text = entry.get("url") or entry.get("id"), entry.get("text")
+            flags = entry.get("flags")
+        else:
+            target, text, flags = [*entry, "", "", 0][:3] if type(entry) is list else (entry, "", 0)
+        text, flags = text if type(text) is str else _text(text), flags if flags in (1, 2, 3) else 0
+        short = type(target) is str and len(target) + len(text) < _CACHED_CHARACTERS
+        if short and target.startswith(("http://", "https://")):
+            links.append(_absolute_link(target, text, flags))
+        elif name := _name(target):
             relative = not by_id or name.startswith(("/", "./", "../"))
-            name = normalise(name, url if relative else None) or normalise(name) or name
-            links.append(Link(name, one_line(_text(text)), flags if flags in (1, 2, 3) else 0))
+            links.append(_link(name, text, flags, url if relative else None))
     return links
+
+
+def _link(name: str, text: str, flags: int, base: str | None) -> Link:
+    return Link(normalise(name, base) or normalise(name) or name, one_line(text), int(flags))
+
+
+@lru_cache(maxsize=1 << 16)
+def _absolute_link(url: str, text: str, flags: int) -> Link:
+    """Most links are those of a menu, the same on many pages."""
+    return _link(_name(url), text, flags, None)
