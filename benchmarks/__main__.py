@@ -8,6 +8,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from benchmarks import (
+    breadth,
     cluster,
     crawling,
     indexing,
@@ -30,7 +31,7 @@ BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         *(crawling.crawl, crawling.wget, crawling.searchable, crawling.completeness),
-        *(cluster.cluster, cluster.frontier),
+        *(breadth.breadth, cluster.cluster, cluster.frontier),
         *(indexing.index, indexing.size),
         *(relevance.relevance, judged.collections, relevance.signals, relevance.unseen),
         *(relevance.agreement, spam.spam, typing_aids.spelling, sweep.sweep),

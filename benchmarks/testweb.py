@@ -9,6 +9,7 @@ The pages link to public hosts. Crawl them only with the scope held to the start
 """
 
 import os
+import resource
 import shutil
 import signal
 import socket
@@ -28,7 +29,7 @@ FIVE = ("python", "postgres", "django", "git", "boost")
 
 _NGINX = """
 daemon off; master_process off; pid "{scratch}/nginx.pid"; error_log stderr crit;
-events {{ worker_connections 4096; }}
+events {{ worker_connections {connections}; }}
 http {{
   include /etc/nginx/mime.types; default_type application/octet-stream;
   log_format crawl '$status\\t$sent_http_content_type\\t$server_addr$request_uri';
@@ -97,9 +98,14 @@ def serving(sites: Sequence[Site], log: Path) -> Iterator[list[str]]:
         unpack(site)
     servers = "\n".join(f'server {{ listen {s.address}:{PORT}; root "{s.root}"; }}' for s in sites)
     log.write_bytes(b"")
+    connections = 4096 + len(sites)  # each address takes one
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(max(soft, connections), hard), hard))
     with tempfile.TemporaryDirectory() as scratch:
         config = Path(scratch, "nginx.conf")
-        config.write_text(_NGINX.format(scratch=scratch, log=log, servers=servers))
+        config.write_text(
+            _NGINX.format(scratch=scratch, log=log, servers=servers, connections=connections)
+        )
         with subprocess.Popen(["nginx", "-c", config]) as nginx:
             try:
                 while not all(map(_listening, sites)):

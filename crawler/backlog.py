@@ -1,8 +1,12 @@
-"""The frontier as one process sees it: rows on their way in, and leases on their way out."""
+"""The frontier as one process sees it: rows on their way in, and leases on their way out.
+
+Only as many sites are worked on as keep the crawl busy. The rest wait in line, and a site that has
+had its stint joins the end of it. So leases and connections do not grow with the number of sites.
+"""
 
 import asyncio
 import time
-from collections import defaultdict, deque
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable
 from functools import partial
 
@@ -12,10 +16,12 @@ from crawler.rota import Rota
 from crawler.sites import Sites
 from pagestore.urls import origin
 
-# Rows are leased in batches to save round trips: large for a site that is fetched without a
-# pause, and small otherwise, since there may be many thousands of those.
-_FAST_LEASE, _SLOW_LEASE = 32, 4
-_MAX_UNSAVED = 10_000
+# Rows are leased a stint at a time, to save round trips. A site that is fetched with pauses gets
+# fewer, unless others wait in line, since many thousands of slow sites may be worked on at once.
+_STINT, _SMALL_LEASE = 32, 4
+_FEW_SITES = 32  # this many never wait in line
+_MAX_PREPARING = 64
+_MAX_UNSAVED, _MAX_GAINS = 10_000, 20_000
 _ROBOTS_RETRY_SECONDS = 600.0
 
 
@@ -32,9 +38,12 @@ class Backlog:
         self._unsaved: list[Row] = []
         # Each site in here is either in the rota or being prepared.
         self._leased: dict[Site, deque[Row]] = {}
+        self._served: dict[Site, int] = {}  # rows leased in each one's stint
+        self._line: OrderedDict[Site, None] = OrderedDict()
+        self._preparing = 0
 
     def __bool__(self) -> bool:
-        return bool(self._leased or (self._team.shared and self._unsaved))
+        return bool(self._leased or self._line or (self._team.shared and self._unsaved))
 
     def add(self, rows: list[Row]) -> None:
         self._unsaved += rows
@@ -46,16 +55,31 @@ class Backlog:
         if self._unsaved:
             self._frontier.add(self._unsaved)
             self._unsaved = []
-        if self.gains:
+        # While sites wait in line, each one's next lease is far off, so gains can add up first.
+        if self.gains and (self.closed or not self._line or len(self.gains) > _MAX_GAINS):
             self._frontier.promote(self.gains)
             self.gains.clear()
 
     def wake(self, origins: Iterable[str]) -> None:
         """These origins may have waiting rows."""
         for site in map(self._sites.__getitem__, filter(self._team.is_mine, origins)):
-            if site not in self._leased and not (site.parked or self.closed):
-                self._leased[site] = deque()
-                self._enlist(site)
+            if site not in self._leased and not site.parked:
+                self._line[site] = None
+        self._top_up()
+
+    def _top_up(self) -> None:
+        while len(self._leased) < _FEW_SITES and self._admit():
+            pass
+
+    def _admit(self) -> bool:
+        """Start on the first site in line, if there is one and there is room."""
+        if self.closed or not self._line or self._preparing >= _MAX_PREPARING:
+            return False
+        site, _ = self._line.popitem(last=False)
+        if site not in self._leased and not site.parked:
+            self._leased[site], self._served[site] = deque(), 0
+            self._enlist(site)
+        return True
 
     def drop_leases(self) -> None:
         for rows in self._leased.values():
@@ -63,11 +87,16 @@ class Backlog:
 
     def _enlist(self, site: Site) -> None:
         if site.robots_expire < time.monotonic():
+            self._preparing += 1
             self._sites.prepare(site).add_done_callback(partial(self._after_preparing, site))
         else:
             self.rota.add(site)
 
     def _after_preparing(self, site: Site, _: object) -> None:
+        self._preparing -= 1
+        self._place(site)
+
+    def _place(self, site: Site) -> None:
         if site.parked or site.robots is None:
             rows = self._leased.pop(site)
             if site.retry:
@@ -86,9 +115,10 @@ class Backlog:
 
     def take(self) -> tuple[Site, Row] | None:
         """A leased row whose site is due now. The caller must make the site's Turn."""
-        while site := self.rota.pop():
+        self._top_up()
+        while site := self._next_due():
             if site.parked:
-                self._after_preparing(site, None)
+                self._place(site)
             elif site.robots_expire < time.monotonic():
                 self._enlist(site)
             elif not (rows := self._leased[site] or self._lease(site)):
@@ -102,19 +132,28 @@ class Backlog:
             else:
                 row = rows.popleft()
                 # Looking ahead, so that the crawl does not wait out a delay to find no work.
-                if rows or self._lease(site):
+                if not rows and self._line and self._served[site] >= _STINT:
+                    del self._leased[site]
+                    self._line[site] = None
+                elif rows or self._lease(site):
                     self.rota.add(site)
                 else:
                     del self._leased[site]
                 return site, row
         return None
 
+    def _next_due(self) -> Site | None:
+        while (site := self.rota.pop()) is None and self._admit():
+            pass
+        return site
+
     def _lease(self, site: Site) -> deque[Row]:
         self.save()
         paced = site.delay or (site.server and site.server.gap)
         rows = self._leased[site]
         if self._team.is_mine(site.origin):
-            limit = _SLOW_LEASE if paced else _FAST_LEASE
+            limit = _SMALL_LEASE if paced and not self._line else _STINT
             rows += self._frontier.lease(site.origin, limit, self._team.name)
+            self._served[site] += len(rows)
             self._team.catch_up()
         return rows

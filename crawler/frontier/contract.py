@@ -114,7 +114,7 @@ class Frontier(Protocol):
     def revisit(self, origins: Sequence[str], priority: Callable[[str, int], float]) -> None:
         """Make every known page and feed of these origins wait, if it is not in this round.
 
-        `priority` is given each one's URL and depth.
+        `priority` is given each one's URL and depth. An origin is revisited once in a round.
         """
 
     def promote(self, gains: Mapping[int, float]) -> None:

@@ -1,5 +1,8 @@
 """The frontier in one SQLite file. Memory use does not grow with the number of URLs.
 
+Rows lie in the order in which they were found, not that of their keys, so that work on one site
+writes few of the file's pages however large it is.
+
 Commits are not synced: a power cut may forget the last few, in order, and those URLs are then
 fetched again.
 """
@@ -39,7 +42,7 @@ BEGIN;
 CREATE TABLE note (name TEXT PRIMARY KEY, text TEXT);
 CREATE TABLE site (id INTEGER PRIMARY KEY, origin TEXT UNIQUE, delay DEFAULT 0, due DEFAULT 0);
 CREATE TABLE url (
-    key INTEGER PRIMARY KEY, site, round, state, worker, url, role, priority, depth, hops,
+    key INTEGER UNIQUE, site, round, state, worker, url, role, priority, depth, hops,
     referrer, anchor_text, request, attempts DEFAULT 0, version DEFAULT 0,
     drift, sitemap, lastmod, period, history, due DEFAULT 0,
     checked DEFAULT 0, content_since -- these two repeat the history, for queries
@@ -164,6 +167,7 @@ class SqliteFrontier:
             self.save_note("round", str(self._round))
             self.save_note("began", repr(self._began))
             self.save_note("plan", plan)
+            self._save_stale({site for (site,) in db.execute("SELECT id FROM site")})
             retire = f"UPDATE url SET state = {_DONE}, request = ''"
             unknown = f"{retire}, version = {UNKNOWN_VERSION}"
             db.execute(f"{unknown} WHERE state = {_LEASED}")
@@ -219,7 +223,11 @@ class SqliteFrontier:
     def revisit(self, origins: Sequence[str], priority: Callable[[str, int], float]) -> None:
         self._db.create_function("priority_of", 2, priority)
         with self._transaction() as db:
-            sites = ",".join(str(self._site(origin)) for origin in origins)
+            stale = set(map(int, (self._note("stale") or "").split()))
+            if not (chosen := stale and stale.intersection(map(self._site, origins))):
+                return
+            self._save_stale(stale - chosen)
+            sites = ",".join(map(str, chosen))
             # Stored pages go first, so that a limit on pages keeps to the same ones.
             db.execute(
                 f"UPDATE url SET round = ?1, state = {_WAITING}, attempts = 0, "
@@ -227,6 +235,10 @@ class SqliteFrontier:
                 f"WHERE round < ?1 AND due <= ?2 AND site IN ({sites})",
                 (self._round, self._horizon),
             )
+
+    def _save_stale(self, sites: set[int]) -> None:
+        """The sites that this round has yet to revisit, which takes a pass over all rows."""
+        self.save_note("stale", " ".join(map(str, sites)))
 
     def promote(self, gains: Mapping[int, float]) -> None:
         with self._transaction() as db:
@@ -309,9 +321,10 @@ class SqliteFrontier:
         self._db.execute(f"UPDATE url SET version = {UNKNOWN_VERSION} WHERE version > 0")
 
     def origins(self, waiting: bool) -> list[str]:
-        has_work = f"EXISTS (SELECT 1 FROM url WHERE site = site.id AND state = {_WAITING})"
-        found = self._db.execute(f"SELECT origin FROM site WHERE {has_work if waiting else 1}")
-        return [origin for (origin,) in found]
+        # Without the plus, the columns' types differ and the whole index is read for each site.
+        has_work = f"EXISTS (SELECT 1 FROM url WHERE site = +site.id AND state = {_WAITING})"
+        query = f"SELECT origin FROM site WHERE {has_work if waiting else 1} ORDER BY due, id"
+        return [origin for (origin,) in self._db.execute(query)]
 
     def __len__(self) -> int:
         return int(self._db.execute("SELECT size FROM queue").fetchone()[0])
@@ -331,7 +344,7 @@ class SqliteFrontier:
 
     def lasting_notes(self) -> list[tuple[str, str]]:
         """With their names, and without those that describe the round."""
-        query = "SELECT name, text FROM note WHERE name NOT IN ('round', 'began', 'plan')"
+        query = "SELECT name, text FROM note WHERE name NOT IN ('round', 'began', 'plan', 'stale')"
         return self._db.execute(query).fetchall()
 
     def _note(self, name: str) -> str | None:

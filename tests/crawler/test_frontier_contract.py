@@ -105,6 +105,18 @@ def test_a_new_round_revisits_every_known_page_once(frontier):
     assert frontier.lease(SITE, 9, "w") == []
 
 
+def test_a_resumed_round_revisits_the_sites_that_it_had_not(frontier, reopen):
+    other = "http://b.test"
+    frontier.add([row("/"), row("/", other)])
+    frontier.begin("again")
+    frontier.revisit([SITE], lambda url, depth: 0)
+    later = reopen()
+    assert later.begin("again")
+    assert later.origins(waiting=True) == [SITE]
+    later.revisit([SITE, other], lambda url, depth: 0)
+    assert sorted(later.origins(waiting=True)) == [SITE, other]
+
+
 def fetched(frontier, *names, due=0, **fields):
     now = time.time()
     frontier.add([row(name, depth=1, **fields) for name in names])

@@ -1,0 +1,63 @@
+"""More sites, and more waiting URLs, than are worked on at once."""
+
+from contextlib import ExitStack, closing
+
+import pytest
+
+from crawler import backlog
+from crawler.frontier import Row, SqliteFrontier
+from crawler.run import SeedError
+from pagestore.urls import url_key
+from tests.mockweb import MockWeb, Reply, page, text
+
+PAGES = [f"/{n}" for n in range(7)]
+
+
+@pytest.fixture
+def webs(monkeypatch):
+    for name in "_FEW_SITES", "_MAX_PREPARING", "_STINT":
+        monkeypatch.setattr(backlog, name, 2)
+    routes = {"/": page("Home", "", *PAGES), "*": page("Any")}
+    with ExitStack() as stack:
+        yield [stack.enter_context(MockWeb(dict(routes), f"127.0.0.{n}")) for n in range(1, 7)]
+
+
+def pages(web):
+    return sorted(path for path in web.paths() if path in PAGES)
+
+
+def test_sites_in_line_are_crawled_whole_and_wait_for_no_slow_one(crawl, webs):
+    slow, fast = webs[:2], webs[2:]
+    for web in slow:
+        web.routes["/robots.txt"] = text("User-agent: *\nCrawl-delay: 0.15")
+    crawl.politely(*(web.url() for web in webs))
+    assert [pages(web) for web in webs] == [PAGES] * len(webs)
+    assert min(slow[0].gaps()) >= 0.15
+    assert max(web.hits[-1].time for web in fast) < slow[0].hits[-1].time
+
+
+def test_a_stopped_crawl_goes_on_past_sites_that_have_failed(crawl, webs):
+    crawl(*(web.url() for web in webs), CLOSESPIDER_PAGECOUNT=2, CONCURRENT_REQUESTS=1)
+    for web in webs[:3]:
+        web.routes["/robots.txt"] = text("User-agent: *\nCrawl-delay: 9999")
+    webs[3].routes["/robots.txt"] = Reply(status=500)
+    with pytest.raises(SeedError):
+        crawl(RETRY_TIMES=0)
+    assert [pages(web) for web in webs[4:]] == [PAGES] * 2
+
+
+def test_resuming_reads_no_more_of_a_longer_queue(tmp_path):
+    def steps(each):
+        sites, counted = [f"http://{n}.test" for n in range(20)], []
+        urls = [f"{site}/{n}" for site in sites for n in range(each)]
+        with closing(SqliteFrontier(tmp_path / str(each))) as frontier:
+            frontier.begin("plan")
+            frontier.add([Row(url_key(url), url) for url in urls])
+            frontier._db.set_progress_handler(lambda: counted.append(1), 1)
+            assert frontier.begin("plan")
+            frontier.revisit(sites, lambda url, depth: 0)
+            frontier.release("worker")
+            assert (frontier.origins(waiting=True), len(frontier)) == (sites, len(urls))
+        return len(counted)
+
+    assert steps(200) == steps(2)
