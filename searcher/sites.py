@@ -23,8 +23,8 @@ class Sites:
     """A site's name is in its host name, its front page's title, or many of its titles."""
 
     def __init__(self, index: Index, stems: Callable[[str], Iterable[str]]) -> None:
-        hosts = np.ascontiguousarray(index.rows["host"])
-        firsts = np.flatnonzero(np.diff(hosts, prepend=-1))
+        hosts = index.rows["host"]
+        firsts = np.flatnonzero(np.r_[len(hosts) > 0, hosts[1:] != hosts[:-1]])
         lengths = np.diff(firsts, append=len(hosts))
         sizes = np.bincount(hosts[firsts], lengths, len(index.hosts)).astype(np.int64)
         largest = np.argsort(-sizes, kind="stable")[: MOST_SITES * (len(sizes) > 1)]
