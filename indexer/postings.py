@@ -42,6 +42,14 @@ class Postings(NamedTuple):
     page_ends: Array
 
 
+class Gains(NamedTuple):
+    """What a posting adds to its document's score."""
+
+    per_impact: int
+    if_odd: int
+    always: int
+
+
 class _Block(NamedTuple):
     """Offsets in the barrel, after the first docID that it may hold and its number of slots."""
 
@@ -165,32 +173,31 @@ def _open_block(barrel: Array, start: int, number: int) -> _Block:
 
 
 @inline
-def add_impacts(barrel: Array, start: int, weight: int, bonus: int, scores: Array) -> None:
-    """Add `weight * impact + bonus` to the score of each document in the list."""
+def add_impacts(barrel: Array, start: int, gains: Gains, scores: Array) -> None:
+    """Add to the score of each document in the list."""
     for number in range(_blocks_in(count_of(barrel, start))):
         block = _open_block(barrel, start, number)
         for ahead in range(_AHEAD, 2 * _AHEAD, 64):
             prefetch(barrel, block.end + ahead)
         # A constant width makes each of these a loop without a branch, and the first a vector one.
         if block.step_width == 0:
-            _add_block(barrel, block, 0, weight, bonus, scores)
+            _add_block(barrel, block, 0, gains, scores)
         elif block.step_width == 1:
-            _add_block(barrel, block, 1, weight, bonus, scores)
+            _add_block(barrel, block, 1, gains, scores)
         elif block.step_width == 2:
-            _add_block(barrel, block, 2, weight, bonus, scores)
+            _add_block(barrel, block, 2, gains, scores)
         else:
-            _add_block(barrel, block, 4, weight, bonus, scores)
+            _add_block(barrel, block, 4, gains, scores)
 
 
 @inline
-def _add_block(
-    barrel: Array, block: _Block, width: int, weight: int, bonus: int, scores: Array
-) -> None:
+def _add_block(barrel: Array, block: _Block, width: int, gains: Gains, scores: Array) -> None:
     document = block.base - (width == 0)
     for i in range(block.slots):
         document += read_fixed(barrel, block.steps + i * width, width) if width else 1
         impact = byte_at(barrel, block.impacts + i)
-        scores[as_index(document)] += weight * impact + (bonus if width or impact else 0)
+        gain = gains.per_impact * impact + (gains.if_odd & -(impact & 1))
+        scores[as_index(document)] += gain + (gains.always if width or impact else 0)
 
 
 @inline

@@ -147,5 +147,8 @@ def promise_of(sums: Sums, belief: float) -> int:
 
 @inline
 def impact_of(sums: Sums, length: int, belief: float, tuning: Tuning) -> int:
-    """The score as a byte that is never 0, so that every match shows in a sum of impacts."""
-    return 1 + int(254.99 * belief * word_score(sums, length, tuning))
+    """The score as a byte. It is never 0, so that every match shows in a sum of impacts, and it is
+    odd if the word has any `support`.
+    """
+    impact = 1 + int(254.99 * belief * word_score(sums, length, tuning))
+    return impact | 1 if support(sums) > 0 else max(impact & ~1, 2)

@@ -8,7 +8,7 @@ document in a few vector steps. So the second stage draws as many candidates as 
 import numpy as np
 
 from indexer.kernels import Array, as_index, as_int, inline
-from indexer.postings import add_impacts
+from indexer.postings import Gains, add_impacts
 from indexer.prefetch import prefetch
 from indexer.weights import Tuning
 from searcher.terms import (
@@ -71,21 +71,22 @@ def find_candidates(
     for i in range(len(static)):
         scores[as_index(i)] = 0
     if query.naming >= 0:
-        _add_term(barrels, query, query.naming, False, 1.0, 0, scores)
+        _add_term(barrels, query, query.naming, False, 1.0, 0.0, 0, scores)
         _discount_site(query, site_runs, scores)
     # A term that is not minor also adds about as much as it can bring in the second stage.
-    for_names = min(0.9 * tuning.name / (1 - query.site_share), _MOST_LIFT / 4)
-    for_being_there = min(tuning.coverage + tuning.section + tuning.proximity / 2, 1.0)
+    for_names = min(0.85 * tuning.name / (1 - query.site_share), _MOST_LIFT / 4)
+    nearness = 0.4 * tuning.proximity * (query.words > 1)
+    for_support = min(tuning.coverage + 0.75 * tuning.section + nearness, 1.0)
     conditions = as_int(len(allowed) > 0)
     for term in range(len(terms)):
-        required = terms[term, PHRASE] > 0 and is_placed(terms, term)
+        required, major = terms[term, PHRASE] > 0 and is_placed(terms, term), not terms[term, MINOR]
         conditions += required
         if term != query.naming and (required or terms[term, ROLE] != BOUND):
-            bonus = int(for_being_there * terms[term, WEIGHT] / query.weight * SCALE)
-            bonus = 0 if terms[term, MINOR] else required * _MET + bonus
-            _add_term(barrels, query, term, False, 1.0, bonus, scores)
-            if not terms[term, MINOR]:
-                _add_term(short, query, term, True, for_names, 0, scores)
+            _add_term(
+                barrels, query, term, False, 1.0, major * for_support, required * _MET, scores
+            )
+            if major:
+                _add_term(short, query, term, True, for_names, 0.0, 0, scores)
     for i in range(len(allowed)):
         scores[as_index(i)] += allowed[as_index(i)] * (_MET + suffices)
     for i in range(len(lift)):
@@ -104,13 +105,23 @@ def _expect_lists(barrels: Array, short: Array, terms: Array) -> None:
 
 @inline
 def _add_term(
-    barrels: Array, query: Query, term: int, short: bool, factor: float, bonus: int, scores: Array
+    barrels: Array,
+    query: Query,
+    term: int,
+    short: bool,
+    factor: float,
+    for_support: float,
+    always: int,
+    scores: Array,
 ) -> None:
-    scale = factor * query.terms[term, WEIGHT] / query.weight * SCALE / (255 * FULL_SHARE)
+    weight = query.terms[term, WEIGHT] / query.weight * SCALE
     for language in range(languages_in(query.terms)):
         start, share, _ = list_in(query.terms, term, language, short)
         if start >= 0:
-            add_impacts(barrels, start, int(scale * share) + 1, bonus, scores)
+            per_impact = int(factor * weight * share * (1 / (255 * FULL_SHARE))) + 1
+            add_impacts(
+                barrels, start, Gains(per_impact, int(for_support * weight), always), scores
+            )
 
 
 @inline
@@ -156,15 +167,15 @@ def _winner(level: Array, group: int, shift: int) -> int:
 
 
 @inline
-def take_best(tree: Array) -> tuple[int, int]:
-    """Remove the best candidate and return it with its score; -1 when none is left."""
+def take_best(tree: Array, least: int) -> tuple[int, int]:
+    """Remove the best candidate and return it with its estimate; -1 if none is above `least`."""
     scores, middle, top = _levels(tree)
     group = 0
     for i in range(len(top)):
         if top[as_index(i)] >> 6 > top[as_index(group)] >> 6:
             group = i
     score = as_int(top[group]) >> 6
-    if score == 0:
+    if score <= max(least, 0):
         return -1, 0
     chunk = group * _WIDE + _WIDE - 1 - (top[group] & _WIDE - 1)
     document = chunk * _WIDE + _WIDE - 1 - (middle[chunk] & _WIDE - 1)

@@ -32,11 +32,17 @@ class Pool(NamedTuple):
 
 
 @inline
+def kept_share(pool: Pool, host: int, tuning: Tuning) -> float:
+    """Of its score, if a page of this host is the next result."""
+    shown = pool.shown[as_index(host)] if host >= 0 else 0
+    share: float = 1 - tuning.crowding * min(max(shown - _UNCROWDED + 1, 0), _RAMP) * (1 / _RAMP)
+    return share
+
+
+@inline
 def standing(pool: Pool, entry: Any, tuning: Tuning) -> float:
     """The score that a candidate would have as the next result."""
-    shown = pool.shown[entry.host] if entry.host >= 0 else 0
-    crowd = min(max(shown - _UNCROWDED + 1, 0), _RAMP)
-    score: float = entry.score * (1 - tuning.crowding * crowd * (1 / _RAMP))
+    score: float = entry.score * kept_share(pool, entry.host, tuning)
     return score
 
 

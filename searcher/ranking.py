@@ -16,6 +16,7 @@ from indexer.options import Ranking
 from indexer.prefetch import prefetch
 from indexer.weights import hit_weights, make_tuning
 from searcher.candidates import SCALE, count_repeats, find_candidates, take_best, tree_size
+from searcher.drawing import DOCUMENT, ESTIMATE, HOST, Queue, draw
 from searcher.hitlists import HitLists, begin, decode_ranked, locate
 from searcher.matching import Plan
 from searcher.phrases import has_phrases
@@ -36,11 +37,12 @@ from searcher.terms import MOST_TERMS, Query, is_named, weigh
 MOST_RESULTS = 1000
 
 _COUNTED = 128  # a query with phrases tests at least so many pages, to count its matches
-_MOST_DRAWN, _MORE_PER_RESULT = 70, 6  # to settle the first result, and each after it
+# Candidates scored, and candidates set aside: to settle the first result, and each after it.
+_MOST_SCORED, _SCORED_PER_RESULT = 50, 3
+_MOST_ASIDE, _ASIDE_PER_RESULT = 120, 10
 # Until so many hits have been read, a candidate that falls a little short is scored all the same.
-_DOUBT, _DOUBT_LASTS = 0.06, 1500
+_DOUBT, _DOUBT_LASTS = 0.03, 3000
 _HITS_A_CANDIDATE = 20  # what finding its lists costs
-_AHEAD = 8  # candidates drawn at once, so that their waits for memory overlap
 _NO_MASK = np.zeros(0, np.bool_)
 _NO_LIFT = np.zeros(0, np.float32)
 
@@ -59,11 +61,12 @@ class _Scratch(threading.local):
         self.arrays: list[Array] = [
             np.empty(1 << 16, np.int64),  # hits
             np.zeros(tree_size(documents), np.int32),
-            np.empty((_AHEAD, MOST_TERMS + 1, 3), np.int64),  # batch
+            np.empty((GROUP + _MOST_ASIDE + _ASIDE_PER_RESULT * MOST_RESULTS, 3), np.int64),
+            np.empty((GROUP, MOST_TERMS, 3), np.int64),  # postings
             np.zeros(documents + hosts + 1, np.int32),  # marks
             np.empty((3, MOST_TERMS + 1), np.int32),  # counters
             np.empty(TALLIES, np.float32),
-            np.zeros(_MOST_DRAWN + (_MORE_PER_RESULT + 1) * MOST_RESULTS, RESULT),
+            np.zeros(_MOST_SCORED + (_SCORED_PER_RESULT + 1) * MOST_RESULTS, RESULT),
         ]
 
 
@@ -129,7 +132,8 @@ def _rank(
     tunings: Array,
     hits: Array,
     tree: Array,
-    batch: Array,
+    queued: Array,
+    postings: Array,
     marks: Array,
     counters: Array,
     floats: Array,
@@ -150,81 +154,76 @@ def _rank(
     )
     total -= count_repeats(tree, copied) if collapse else 0
 
+    queue = Queue(tree, queued[GROUP:], queued[:GROUP], rows, sites)
     wanted = (count + GROUP - 1) // GROUP * GROUP
-    settled = waiting = drawn = tried = best = 0
+    settled = waiting = aside = matched = tried = best = 0
     most = -1.0  # the best standing among those waiting
     work = 0  # in hits
     gain = 0.0  # the most by which a score has passed its estimate
-    turn = _AHEAD
-    while True:
-        if turn == _AHEAD:
-            _draw(tree, full, terms, scoring, batch)
-            turn = 0
-        document, estimate = batch[turn, 0, 0], batch[turn, 0, 1] / SCALE
-        if settled == wanted and not (query.has_phrases and tried < _COUNTED and document >= 0):
-            break
-        doubt = _DOUBT * max(1 - work / _DOUBT_LASTS, 0.0)
-        promising = drawn < GROUP or estimate + gain + doubt > most or settled == wanted
-        if document < 0 or not promising or drawn >= _MOST_DRAWN + _MORE_PER_RESULT * settled:
-            if not waiting or settled == wanted:
+    drawn = -1
+    while settled < wanted or (query.has_phrases and tried < _COUNTED and drawn):
+        slack = gain + _DOUBT * max(1 - work / _DOUBT_LASTS, 0.0)
+        bar = most if matched >= GROUP and settled < wanted else -1.0
+        room = (
+            min(GROUP, _MOST_SCORED + _SCORED_PER_RESULT * settled - matched) if bar >= 0 else GROUP
+        )
+        most_aside = _MOST_ASIDE + _ASIDE_PER_RESULT * settled
+        drawn, aside = draw(queue, aside, most_aside, room, bar, slack, query, pool, tuning)
+        if drawn == 0 and settled < wanted:
+            if not waiting:
                 break
             settle(pool, settled, waiting, best, most)
-            settled, waiting = settled + 1, waiting - 1
+            settled, waiting, drawn = settled + 1, waiting - 1, -1
             best, most = best_waiting(pool, waiting, tuning)
-            continue
-        lists = HitLists(hits, counters[0], counters[1], counters[2], batch[turn, 1:])
-        turn += 1
-        row = rows[document]
-        group = row.original if collapse else document
-        if seen[group] != stamp:
-            tried += 1
+        for turn in range(drawn):
+            _expect(queue.batch[turn, DOCUMENT], full, terms, scoring, postings[turn])
+        for turn in range(drawn):
+            document = queue.batch[turn, DOCUMENT]
+            group = rows[document].original if collapse else document
+            if seen[group] == stamp:
+                continue
+            lists = HitLists(hits, counters[0], counters[1], counters[2], postings[turn])
             if not begin(terms, lists):
                 forget_hosts(pool, settled)
                 return -1, 0, False, 0.0
-            if not query.has_phrases or has_phrases(full, terms, lists, -1):
-                seen[group], drawn = stamp, drawn + 1
-                if settled < wanted:
-                    decode_ranked(full, terms, lists)
-                    work += as_int(lists.ends[-1]) + _HITS_A_CANDIDATE
-                    entry = pool.waiting[waiting]
-                    _score(document, query, scoring, lists, len(pool.shown), entry)
-                    gain = max(gain, entry.score - estimate)
-                    score = standing(pool, entry, tuning)
-                    if is_before(score, entry.key, most, pool.waiting[best].key):
-                        best, most = waiting, score
-                    waiting += 1
+            tried += 1
+            if query.has_phrases and not has_phrases(full, terms, lists, -1):
+                continue
+            seen[group], matched = stamp, matched + 1
+            if settled < wanted:
+                decode_ranked(full, terms, lists)
+                work += as_int(lists.ends[-1]) + _HITS_A_CANDIDATE
+                entry = pool.waiting[waiting]
+                entry.host = queue.batch[turn, HOST]
+                _score(document, query, scoring, lists, entry)
+                gain = max(gain, entry.score - queue.batch[turn, ESTIMATE] / SCALE)
+                score = standing(pool, entry, tuning)
+                if is_before(score, entry.key, most, pool.waiting[best].key):
+                    best, most = waiting, score
+                waiting += 1
     forget_hosts(pool, settled)
     if query.has_phrases:
-        return settled, drawn, document < 0, query.prior
+        return settled, matched, aside == 0 and take_best(tree, 0)[0] < 0, query.prior
     return settled, total, True, query.prior
 
 
 @inline
-def _draw(tree: Array, barrels: Array, terms: Array, scoring: _Scoring, batch: Array) -> None:
-    """For each of the next candidates: a row with its docID and estimate, then its postings."""
-    for turn in range(_AHEAD):
-        document, batch[turn, 0, 1] = take_best(tree)
-        batch[turn, 0, 0] = document
-        prefetch(scoring.rows, document)
-        prefetch(scoring.start_offsets, document)
-    for turn in range(_AHEAD):
-        document = batch[turn, 0, 0]
-        if document >= 0:
-            first, last = scoring.start_offsets[document : document + 2]
-            for ahead in range(0, 64, 16):
-                prefetch(scoring.starts, min(first + ahead, last))
-            locate(barrels, terms, document, scoring.rows[document].language, batch[turn, 1:])
+def _expect(
+    document: int, barrels: Array, terms: Array, scoring: _Scoring, postings: Array
+) -> None:
+    """Done for a whole batch before any is scored, so that the waits for memory overlap."""
+    first, last = scoring.start_offsets[document : document + 2]
+    for ahead in range(0, 64, 16):
+        prefetch(scoring.starts, min(first + ahead, last))
+    locate(barrels, terms, document, scoring.rows[document].language, postings)
 
 
 @inline
-def _score(
-    document: int, query: Query, scoring: _Scoring, lists: HitLists, hosts: int, entry: Any
-) -> None:
+def _score(document: int, query: Query, scoring: _Scoring, lists: HitLists, entry: Any) -> None:
     rows, static, sites, starts, offsets, weights, tunings, tallies, lift = scoring
     row = rows[document]
     named = is_named(query, sites[row.host])
     entry.document, entry.key = document, row.key
-    entry.host = -1 if named or hosts == 1 else row.host
     sections = starts[offsets[document] : offsets[document + 1]]
     score_document(query, named, row, sections, lists, weights, tunings[0], tallies, entry)
     entry.score += query.prior * static[document] + (lift[document] if len(lift) else 0)

@@ -115,7 +115,7 @@ def score_document(
     signals, rest = entry.signals, max(1 - site, 1e-6)
     signals[WORDS], signals[SITE] = words + minor, site
     signals[PROXIMITY] = tuning.proximity * _proximity(terms, lists, weights, tallies)
-    signals[PHRASE] = tuning.phrase * _is_verbatim(terms, lists, tallies)
+    signals[PHRASE] = tuning.phrase * (query.words > 2 and _is_verbatim(terms, lists, tallies))
     signals[SECTION] = tuning.section * tallies.sections[best] / rest
     name, own_name = _name(terms, lists, row.language, rest, weights, tuning, tallies)
     signals[NAME] = tuning.name * name
@@ -203,14 +203,11 @@ def _proximity(terms: Array, lists: HitLists, weights: Array, tallies: Tallies) 
 
 @inline
 def _is_verbatim(terms: Array, lists: HitLists, tallies: Tallies) -> bool:
-    """Whether the page has the whole query word for word, where that says more than its pairs."""
-    words = 0
+    """Whether the page has the whole query word for word. Of two words, proximity says as much."""
     for term in range(len(terms)):
-        if is_placed(terms, term) and not terms[term, MINOR]:
-            if tallies.earned[term] == 0:
-                return False
-            words += 1
-    return words > 2 and has_phrase(terms, 0, len(terms), lists, -1)
+        if is_placed(terms, term) and not terms[term, MINOR] and tallies.earned[term] == 0:
+            return False
+    return has_phrase(terms, 0, len(terms), lists, -1)
 
 
 @inline

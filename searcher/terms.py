@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.kernels import Array, as_index, as_int, inline, kernel
-from indexer.postings import add_impacts
+from indexer.postings import Gains, add_impacts
 
 (
     WEIGHT,  # in UNITs
@@ -42,6 +42,7 @@ class Query(NamedTuple):
     terms: Array
     weight: float  # of all terms; scores are shares of it
     prior: float  # how much the static rank counts
+    words: int  # that take a place, and are not minor
     has_phrases: bool  # of several words
     naming: int  # the term that names sites, or -1
     sites: int
@@ -68,10 +69,11 @@ def weigh(terms: Array) -> Query:
         heaviest = max(heaviest, terms[term, WEIGHT])
     if heaviest == 0:
         naming = -1  # A site's name alone is a word like any other.
-    least = min(_MINOR_WEIGHT, _MINOR_SHARE * heaviest)
+    least, words = min(_MINOR_WEIGHT, _MINOR_SHARE * heaviest), 0
     for term in range(len(terms)):
         light = terms[term, WEIGHT] < least or term == naming
         terms[term, MINOR] = light and not terms[term, PHRASE]
+        words += is_placed(terms, term) and not terms[term, MINOR]
         terms[term, REPEATS] = _repeats(terms, term)
     sites, share = 0, 0.0
     if naming >= 0:
@@ -79,7 +81,7 @@ def weigh(terms: Array) -> Query:
         share = terms[naming, WEIGHT] / weight * terms[naming, SITE_SHARE] / UNIT
     # The more a query says, the less the static rank does.
     prior = min(_TYPICAL_WEIGHT / weight, 2.0)
-    return Query(terms, weight, prior, has_phrases, naming, sites, share)
+    return Query(terms, weight, prior, words, has_phrases, naming, sites, share)
 
 
 @inline
@@ -136,4 +138,4 @@ def _count(barrels: Array, terms: Array, counts: Array) -> None:
         for language in range(languages_in(terms)):
             start = list_in(terms, term, language)[0]
             if start >= 0:
-                add_impacts(barrels, start, 0, 1, counts)
+                add_impacts(barrels, start, Gains(0, 0, 1), counts)

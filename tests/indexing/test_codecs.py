@@ -55,7 +55,7 @@ def test_the_documented_hit_list():
 @numba.njit(boundscheck=True)
 def postings_there_and_back(written, content, barrel, wanted, scores):
     end = postings.write_list(barrel, 3, written, len(written.documents), content)
-    postings.add_impacts(barrel, 3, 2, 1000, scores)
+    postings.add_impacts(barrel, 3, postings.Gains(2, 5000, 1000), scores)
     return end, [postings.find_posting(barrel, 3, document) for document in wanted]
 
 
@@ -69,7 +69,7 @@ def write_and_read(documents, impacts, hit_lists):
     absent = np.setdiff1d(np.r_[0, documents + 1, documents + 300], documents)
     end, found = postings_there_and_back(written, content, barrel, np.r_[documents, absent], scores)
     assert np.array_equal(np.flatnonzero(scores), documents)
-    assert np.array_equal(scores[documents], 2 * impacts + 1000)
+    assert np.array_equal(scores[documents], 2 * impacts + impacts % 2 * 5000 + 1000)
     assert [(impact, barrel[i:j].tobytes()) for impact, i, j in found] == [
         *zip(impacts.tolist(), hit_lists, strict=True),
         *[(0, b"")] * len(absent),

@@ -135,7 +135,8 @@ class Oracle:
         for word, share, minor in terms:
             score, belief = self._word(sheet, word)
             if minor and word in self.words[sheet.name]:
-                score = (1 + int(254.99 * score)) / 255
+                impact = 1 + int(254.99 * score)
+                score = (impact | 1 if belief else max(impact & ~1, 2)) / 255
             total += share * score
             covered += share * (score if minor else belief)
             earned.append((word, share if minor else share * belief, minor))
