@@ -22,7 +22,7 @@ from indexer.integers import byte_at, read_fixed, read_varint, width_of, write_f
 from indexer.kernels import Array, as_index, as_int, inline
 from indexer.lanes import LANES, choose, find_sum, sum_first
 from indexer.prefetch import prefetch
-from indexer.ragged import copy
+from indexer.ragged import copy, copy_over
 
 BLOCK = LANES
 _ENTRY = 12
@@ -116,8 +116,8 @@ def _write_hit_lists(
     before = 0  # the size of the last list written
     for i in range(first, end):
         anchors, page, size = postings.anchor_starts[i], postings.page_starts[i], _size(postings, i)
-        middle = copy(hits, anchors, barrel, at, postings.anchor_ends[i] - anchors)
-        copy(hits, page, barrel, middle, postings.page_ends[i] - page)
+        middle = copy_over(hits, anchors, barrel, at, postings.anchor_ends[i] - anchors)
+        copy_over(hits, page, barrel, middle, postings.page_ends[i] - page)
         if size != before or not _is_repeat(barrel, at, size):
             slot = i - first if block.step_width else postings.documents[i] - block.base
             write_fixed(barrel, block.sizes + slot * block.size_width, block.size_width, size)

@@ -40,17 +40,21 @@ def draw(
     Returns their number, and the number now aside.
     """
     drawn = kept = looked = 0
+    most_drawn = min(most_drawn, len(queue.batch))
     while looked < aside or (drawn < most_drawn and kept < most_aside):
         if looked < aside:
             document, estimate, host = _row(queue.aside, looked)
-            looked += 1
+            looked, share = looked + 1, kept_share(pool, host, tuning)
         else:
             document, estimate = take_best(queue.tree, int((bar - slack) * SCALE))
             if document < 0:
                 break
-            host = as_int(queue.rows[as_index(document)].host)
+            row = queue.rows[as_index(document)]
+            host = as_int(row.host)
             host = -1 if len(queue.sites) == 1 or is_named(query, queue.sites[host]) else host
-        if drawn < most_drawn and (estimate / SCALE + slack) * kept_share(pool, host, tuning) > bar:
+            # A page with copies does not wait, lest a copy on another host take its place.
+            share = 1.0 if row.copies else kept_share(pool, host, tuning)
+        if drawn < most_drawn and (estimate / SCALE + slack) * share > bar:
             drawn = _append(queue.batch, drawn, document, estimate, host)
         else:
             kept = _append(queue.aside, kept, document, estimate, host)

@@ -164,9 +164,7 @@ def _rank(
     while settled < wanted or (query.has_phrases and tried < _COUNTED and drawn):
         slack = gain + _DOUBT * max(1 - work / _DOUBT_LASTS, 0.0)
         bar = most if matched >= GROUP and settled < wanted else -1.0
-        room = (
-            min(GROUP, _MOST_SCORED + _SCORED_PER_RESULT * settled - matched) if bar >= 0 else GROUP
-        )
+        room = _MOST_SCORED + _SCORED_PER_RESULT * settled - matched if bar >= 0 else GROUP
         most_aside = _MOST_ASIDE + _ASIDE_PER_RESULT * settled
         drawn, aside = draw(queue, aside, most_aside, room, bar, slack, query, pool, tuning)
         if drawn == 0 and settled < wanted:
