@@ -16,6 +16,8 @@ def open_firkin(data: Path, snippets: bool = False) -> Search:
 
     def search(query: str) -> list[tuple[object, ...]]:
         hits = index.search(query, limit=10, snippets=snippets).hits
+        if not snippets:
+            return [(hit.url, hit.title) for hit in hits]
         return [(hit.url, hit.title, hit.snippet, hit.highlights) for hit in hits]
 
     return search

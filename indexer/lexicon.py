@@ -13,12 +13,13 @@ from indexer.hashing import hash_range, mix
 from indexer.hits import surface_form
 from indexer.integers import byte_at
 from indexer.kernels import Array, as_hash, as_int, kernel
+from indexer.lanes import choose
 from indexer.postings import count_of
 from indexer.ragged import NEWLINE
 from indexer.stems import language_key, stem_in_each
 
 # The rows of what `look_up` returns.
-FULL, SHORT, DOCUMENTS, FORM, _FULL_END, _SHORT_END = range(6)
+FULL, SHORT, DOCUMENTS, FORM, _FULL_END, _SHORT_END, _KEY, _TERM = range(8)
 
 # Barrels up to this size are verified when opened, which spares each new word the work.
 _VERIFIED_AT_ONCE = 256 << 20
@@ -40,7 +41,7 @@ class Lexicon:
     def look_up(self, word: str) -> Array:
         """A column for each language, with offsets of -1 where a folded word has no list."""
         lines = "\n".join([word, *stem_in_each(word, self._languages), ""]).encode()
-        found = np.empty((6, len(self._languages)), np.int64)
+        found = np.empty((8, len(self._languages)), np.int64)
         spelling = word.encode()
         form = surface_form(len(spelling), spelling[-1]) if spelling else 0
         _look_up(np.frombuffer(lines, np.uint8), form, self._language_keys, *self._tables, found)
@@ -57,6 +58,7 @@ def _look_up(
     lines: Array, form: int, languages: Array, keys: Array, full: Array, short: Array, found: Array
 ) -> None:
     """`lines` has the word, then its stem in each language."""
+    wanted, terms = found[_KEY].view(np.uint64), found[_TERM]
     end, word = 0, as_hash(0)
     for language in range(-1, len(languages)):
         start = end
@@ -66,16 +68,19 @@ def _look_up(
         stem = mix(hash_range(lines, start, end))
         if language < 0:
             word = stem
-            continue
-        key = stem ^ languages[language]
-        term, span = 0, len(keys)
-        while span > 1:
-            half = span >> 1
-            term += half * (keys[term + half] <= key)
-            span -= half
-        found[FORM, language] = 0 if stem == word else form
+        else:
+            wanted[language], terms[language] = stem ^ languages[language], 0
+            found[FORM, language] = 0 if stem == word else form
+    # The binary searches go in step, so that their waits for memory overlap.
+    span = len(keys)
+    while span > 1:
+        half = span >> 1
+        for language, term in enumerate(terms):
+            terms[language] = choose(keys[term + half] <= wanted[language], term + half, term)
+        span -= half
+    for language, term in enumerate(terms):
         found[FULL, language] = found[SHORT, language] = -1
-        if span and keys[term] == key:
+        if span and keys[term] == wanted[language]:
             found[FULL, language], found[_FULL_END, language] = full[term], full[term + 1]
             if short[term + 1] > short[term]:
                 found[SHORT, language], found[_SHORT_END, language] = short[term], short[term + 1]

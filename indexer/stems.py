@@ -15,6 +15,16 @@ _MARKS = re.compile(
 )
 # Letters that Unicode does not take apart.
 _LETTERS = dict(zip("øłđðħıæœþ", [*"olddhi", "ae", "oe", "th"], strict=True))
+_OTHER_SCRIPTS = {
+    "ar",
+    "el",
+    "fa",
+    "hi",
+    "hy",
+    "ne",
+    "ru",
+    "ta",
+}  # whose stemmers leave ASCII alone
 _SAME_STEMMER = {"nb": "no", "nn": "no", "hr": "sr", "bs": "sr"}
 
 
@@ -35,7 +45,9 @@ def stem(folded: str, language: str) -> str:
 
 def stem_in_each(word: str, languages: tuple[str, ...]) -> list[str]:
     """One folded word's stem in each language."""
-    return [stem_word(word) for stem_word in _stemmers.of_each(languages)]
+    stemmers, places = _stemmers.of_each(languages, word.isascii())
+    stems = [stem_word(word) for stem_word in stemmers]
+    return [stems[place] for place in places]
 
 
 def language_key(language: str) -> int:
@@ -58,25 +70,33 @@ class _French:
         return list(map(self.stemWord, words))
 
 
-def _new_stemmer(language: str) -> Any:
+@cache
+def _algorithm(language: str) -> str:
     try:
-        return (
-            _French()
-            if language == "fr"
-            else Stemmer.Stemmer(_SAME_STEMMER.get(language, language), 0)
-        )
+        Stemmer.Stemmer(name := _SAME_STEMMER.get(language, language))
     except (KeyError, UnicodeError):
-        return Stemmer.Stemmer(
-            "en", 0
-        )  # Latin words on a page in, say, Japanese are mostly English.
+        return "en"  # Latin words on a page in, say, Japanese are mostly English.
+    return name
 
 
 class _Stemmers(threading.local):
     """A stemmer is not safe to share between threads."""
 
     def __init__(self) -> None:
-        self.of = of = cache(_new_stemmer)
-        self.of_each = lru_cache(4)(lambda languages: [of(name).stemWord for name in languages])
+        self._named = cache(lambda name: _French() if name == "fr" else Stemmer.Stemmer(name, 0))
+        self.of_each = lru_cache(8)(self._of_each)
+
+    def of(self, language: str) -> Any:
+        return self._named(_algorithm(language))
+
+    def _of_each(self, languages: tuple[str, ...], is_ascii: bool) -> tuple[list[Any], list[int]]:
+        """The distinct functions that stem a word, and each language's place among them."""
+        names = [
+            "" if is_ascii and name in _OTHER_SCRIPTS else _algorithm(name) for name in languages
+        ]
+        distinct = list(dict.fromkeys(names))
+        stemmers = [self._named(name).stemWord if name else str for name in distinct]
+        return stemmers, list(map(distinct.index, names))
 
 
 _stemmers = _Stemmers()

@@ -5,9 +5,9 @@ filters are conditions. Once a query says AND or OR, its plain words are conditi
 """
 
 from functools import lru_cache, partial
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct, structs
 
 from indexer.index import Index
 from indexer.kernels import Array, kernel
@@ -38,7 +38,7 @@ MOST_COMPLETIONS = 500  # of a prefix: the commonest so many words match
 _SCORED_COMPLETIONS = 24
 
 
-class Plan(NamedTuple):
+class Plan(Struct, frozen=True, gc=False):
     terms: Array
     allowed: Array | None = None  # a mask over docIDs
     suffices: bool = False  # an allowed document matches even with none of the terms
@@ -46,7 +46,7 @@ class Plan(NamedTuple):
     collapse: bool = True
 
     def lifted(self, lift: Array) -> "Plan":
-        return self._replace(lift=lift if self.lift is None else self.lift + lift)
+        return structs.replace(self, lift=lift if self.lift is None else self.lift + lift)
 
 
 class Matcher:

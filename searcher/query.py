@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from indexer.hits import ANCHOR, TITLE, URL
-from pagestore.text import unmarked
 from searcher.errors import QueryError
 
 LONGEST_QUERY = 2000  # characters
@@ -50,10 +49,10 @@ Node: TypeAlias = Text | Prefix | Filter | Not | Group
 
 
 def parse(query: str, fields: Sequence[str]) -> Node:
-    """`fields` are the names that pipelines have added. Any text at all makes a tree."""
+    """`fields` are the names that pipelines have added. Any unmarked text makes a tree."""
     if len(query) > LONGEST_QUERY:
         raise QueryError(f"The query is too long: the limit is {LONGEST_QUERY:,} characters.")
-    if not (query := unmarked(query).strip()):
+    if not (query := query.strip()):
         raise QueryError("The query is empty. Give a word or two to search for.")
     # The parser takes longer than a whole search, so the commonest queries go round it.
     if not (_SIGNS.search(query) and _SYNTAX.search(query)):

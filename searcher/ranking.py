@@ -9,6 +9,7 @@ import threading
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from indexer.index import Index
 from indexer.kernels import Array, as_int, inline, kernel
@@ -47,7 +48,7 @@ _NO_MASK = np.zeros(0, np.bool_)
 _NO_LIFT = np.zeros(0, np.float32)
 
 
-class Ranked(NamedTuple):
+class Ranked(Struct, gc=False):
     results: Array  # RESULT rows, valid until this thread's next query
     total: int
     exact: bool
@@ -88,13 +89,12 @@ class Ranker:
         )
 
     def rank(self, plan: Plan, offset: int, limit: int) -> Ranked:
-        terms, allowed, suffices, lift, collapse = plan
         scratch, end = self._scratch.arrays, offset + limit
-        lift = _NO_LIFT if lift is None else lift
-        mask = _NO_MASK if allowed is None else allowed
+        mask = _NO_MASK if plan.allowed is None else plan.allowed
+        lift = _NO_LIFT if plan.lift is None else plan.lift
         while True:
-            arguments: tuple[Any, ...] = (*self._tables, *scratch, terms, mask, suffices, lift)
-            found, total, exact, prior = _rank(collapse, end, *arguments)
+            asked: tuple[Any, ...] = (plan.terms, mask, plan.suffices, lift, plan.collapse, end)
+            found, total, exact, prior = _rank(*self._tables, *scratch, *asked)
             if found >= 0:
                 return Ranked(scratch[-1][offset : min(found, end)], total, exact, prior)
             scratch[0] = np.empty(4 * len(scratch[0]), np.int64)
@@ -117,8 +117,6 @@ class _Scoring(NamedTuple):
 # The arrays come singly because Numba takes several times longer to unpack a tuple of them.
 @kernel
 def _rank(
-    collapse: bool,
-    count: int,
     full: Array,
     short: Array,
     rows: Array,
@@ -142,6 +140,8 @@ def _rank(
     allowed: Array,
     suffices: bool,
     lift: Array,
+    collapse: bool,
+    count: int,
 ) -> tuple[int, int, bool, float]:
     """Fill the first `records`. Their number is -1 if `hits` is too small."""
     tuning, tallies = tunings[0], split_tallies(floats)

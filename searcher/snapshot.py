@@ -63,6 +63,7 @@ class Snapshot:
             raise QueryError("The limit and the offset cannot be negative.")
         if offset + limit > MOST_RESULTS:
             raise QueryError(f"Only the first {MOST_RESULTS:,} results can be had.")
+        query = query if query.isprintable() else unmarked(query)
         plan = self._plan(query)
         if near := self._meaning.nearness(query, plan) if self._meaning else None:
             plan = plan.lifted(near.lift)
@@ -77,11 +78,9 @@ class Snapshot:
         # A pasted error message quotes names of the user's own.
         if not ranked.total and (plain := without_quotes(query, fewest=4)):
             results = self.search(plain, limit, offset, snippets, explain, sort, facets, False)
-            results.query, results.relaxed = unmarked(query), True
+            results.query, results.relaxed = query, True
             return results
-        results = Results(
-            unmarked(query), ranked.total, ranked.exact, self._presenter.hits(ranked.results)
-        )
+        results = Results(query, ranked.total, ranked.exact, self._presenter.hits(ranked.results))
         if snippets:
             self._presenter.add_snippets(results.hits, plan.terms, ranked.results)
             if near and self._meaning:
@@ -106,7 +105,7 @@ class Snapshot:
             return None
         if self.index.rows["flags"][page] & UNCACHED:
             return None
-        terms = self._plan(query).terms if query.strip() else self._analyser.terms("")
+        terms = self._plan(unmarked(query)).terms if query.strip() else self._analyser.terms("")
         return cached_page(self.index, page, terms)
 
     @cached_property
@@ -147,7 +146,7 @@ class Snapshot:
         if plan.collapse:
             matches = matches[np.sort(np.unique(rows["original"][matches], return_index=True)[1])]
         page = matches[offset : offset + limit]
-        only = plan._replace(allowed=mask_of(self.index, page), suffices=True, collapse=False)
+        only = Plan(plan.terms, mask_of(self.index, page), True, plan.lift, collapse=False)
         ranked = self._ranker.rank(only, 0, len(page))
         results = np.sort(ranked.results, order="document")[np.argsort(np.argsort(page))]
         return Ranked(results, len(matches), True, ranked.prior)

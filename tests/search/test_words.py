@@ -1,7 +1,10 @@
 """One analyser for pages, queries and highlights."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from indexer.stems import stem, stem_in_each
 from pagestore.text import Font
 from tests.corpora import found, index, marked, page
 
@@ -133,3 +136,9 @@ def test_a_snippet_shows_the_best_section_and_no_menu(tmp_path):
     lines = searcher.cached("s.test/sea", "moon").lines
     assert [line.text[i:j] for line in lines for i, j in line.highlights] == ["moon"] * 3
     assert [line.fragment for line in lines if line.fragment] == ["top", "tides"]
+
+
+@given(st.from_regex(r"[a-z0-9_.+#]{1,12}|[a-zа-я]{1,12}", fullmatch=True))
+def test_a_query_is_stemmed_as_the_pages_were(word):
+    languages = ("ar", "de", "el", "en", "fa", "fr", "hi", "hr", "hy", "ja", "ne", "ru", "ta", "zz")
+    assert stem_in_each(word, languages) == [stem(word, language) for language in languages]
