@@ -12,8 +12,10 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Headers, Response
 from twisted.internet.defer import Deferred
 
+from crawler.convoy import Convoy
 from crawler.credentials import Credentials
 from crawler.failures import Disallowed, Parked
+from crawler.frontier import Role
 from crawler.http import current_guard, current_turn, tls_context
 from crawler.politeness import Site, Turn, wait_for_turn
 from crawler.sites import Sites
@@ -34,6 +36,7 @@ class PoliteDownloader(Downloader):
         self.unread_bytes = self.unsettled_bytes = 0  # of bodies that wait for a reader; the rest
         self.workers = Workers(settings.getint("WORKERS") - 1)
         self.on_end: Callable[[Turn], None] = lambda turn: None
+        self._convoy = Convoy()
         self._tasks: set[asyncio.Task[Response | Request]] = set()
         contact = settings["CONTACT_URL"]
         agent = f"{settings['USER_AGENT']} (+{contact})" if contact else settings["USER_AGENT"]
@@ -82,6 +85,9 @@ class PoliteDownloader(Downloader):
         try:
             await self.workers.read(visit)
             await visit.read_ahead()
+            if visit.row.role == Role.PAGE:
+                await self._convoy.join(size)
+                visit.document  # noqa: B018 (read here, with the rest of its convoy)
         except asyncio.CancelledError:
             visit.response = None  # no spider will see it, so it must not count as done
             raise

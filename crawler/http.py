@@ -4,7 +4,7 @@ import socket
 import ssl
 import time
 from contextvars import ContextVar
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 from urllib.parse import quote_from_bytes
 
@@ -21,7 +21,6 @@ from scrapy.exceptions import (
     StopDownload,
 )
 from scrapy.http import Headers, Response
-from scrapy.responsetypes import responsetypes
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 from yarl import URL
@@ -30,6 +29,7 @@ from crawler.addresses import AddressGuard, look_up
 from crawler.failures import describe
 from crawler.politeness import Turn
 from crawler.readers import readable
+from crawler.responses import as_headers, as_response, header_lines
 from pagestore.errors import FirkinError
 from pagestore.urls import normalise, resolve
 
@@ -41,6 +41,7 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _ASCII = bytes(range(0x20, 0x7F))
 # Reading this much of an unwanted body is cheaper than opening another connection.
 _DRAIN_BYTES = 16 << 10
+_time_limit = lru_cache(maxsize=16)(aiohttp.ClientTimeout)
 
 
 def redirect_target(response: Response) -> str | None:
@@ -151,8 +152,7 @@ class HttpHandler:
         url = URL(resolve(request.url) or request.url, encoded=True)
         headers = [
             (name.decode(), value.decode(errors="replace"))
-            for name, values in request.headers.items()
-            for value in values
+            for name, value in header_lines(request.headers)
         ]
         if b"Authorization" in request.headers:
             url = url.with_user(None)
@@ -167,21 +167,20 @@ class HttpHandler:
             url,
             data=request.body or None,
             headers=headers,
-            timeout=aiohttp.ClientTimeout(total=timeout),
+            timeout=_time_limit(total=timeout),
             ssl=self._tls if url.scheme == "https" else True,
             allow_redirects=False,
             proxy=proxy and (proxy if "://" in proxy else f"http://{proxy}"),
             proxy_headers=for_proxy or None,
         ) as answer:
             meta["download_latency"] = time.monotonic() - started
-            received = Headers(answer.raw_headers)
+            received = as_headers(answer.raw_headers)
             current_turn.get().answered(answer.status, received)
             stop = self._announce(request, received, answer.content_length)
             body = b"" if stop else await self._body(request, answer)
         if not body:
             received.pop(b"Content-Encoding", None)
-        kind = responsetypes.from_args(headers=received, url=request.url, body=body)
-        response: Response = kind(request.url, answer.status, received, body)
+        response = as_response(request.url, answer.status, received, body)
         if stop and stop.fail:
             stop.response = response
             raise stop

@@ -25,7 +25,10 @@ class BriefFormatter(LogFormatter):
     def __init__(self) -> None:
         self._faults: Counter[type] = Counter()
 
-    def crawled(self, request: Request, response: Response, spider: Spider) -> LogFormatterResult:
+    def crawled(self, request: Request, response: Response, spider: Spider) -> Any:
+        # Scrapy's loggers pass everything, so a record would be made only to be thrown away.
+        if all(handler.level > logging.DEBUG for handler in logging.root.handlers):
+            return None
         args = {"status": response.status, "url": normalise(request.url)}
         return {"level": logging.DEBUG, "msg": "Fetched %(url)s (%(status)s)", "args": args}
 

@@ -11,6 +11,7 @@ from crawler import freshness
 from crawler.failures import Disallowed, describe, is_transient
 from crawler.frontier import History, Role, Row, Settled
 from crawler.readers import media_type, readable
+from crawler.responses import header_lines
 from crawler.visit import Visit
 from pagestore.crawllog import Event, Fate
 from pagestore.page import Kind, Page
@@ -135,7 +136,7 @@ def capture(visit: Visit, with_response: bool, body: bytes = b"") -> Capture:
     row, response = visit.row, visit.response
     if response is None or not with_response:
         return Capture(body, referrer=row.referrer, anchor_text=row.anchor_text)
-    headers = [(name, value) for name, values in response.headers.items() for value in values]
+    headers = header_lines(response.headers)
     return Capture(body, response.status, headers, row.referrer, row.anchor_text)
 
 

@@ -1,7 +1,6 @@
 """Running a crawl to its end in this process, for the `firkin` and `scrapy` commands alike."""
 
 import asyncio
-import gc
 import signal
 import sys
 import threading
@@ -13,6 +12,7 @@ from scrapy import Spider, signals
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
 
+from crawler.memory import crawling_memory
 from crawler.scheduler import scheduler_of
 from crawler.spiders import RowSpider
 from crawler.summary import CrawlSummary
@@ -55,25 +55,19 @@ def run_spider(
 
 def run_process(process: AsyncCrawlerProcess, task: asyncio.Task[None]) -> None:
     main = threading.current_thread() is threading.main_thread()
-    with _borrowed_process(main):
+    with crawling_memory(), _borrowed_signals(main):
         process.start(install_signal_handlers=main)
     if not task.cancelled():
         task.result()
 
 
 @contextmanager
-def _borrowed_process(main_thread: bool) -> Iterator[None]:
-    """Collect garbage seldom while crawling, and give the signals back afterwards."""
+def _borrowed_signals(main_thread: bool) -> Iterator[None]:
     numbers = (signal.SIGINT, signal.SIGTERM) if main_thread else ()
     handlers = {number: signal.getsignal(number) for number in numbers}
-    thresholds = gc.get_threshold()
-    gc.freeze()
-    gc.set_threshold(50_000, 5, 10)
     try:
         yield
     finally:
-        gc.set_threshold(*thresholds)
-        gc.unfreeze()
         for number, handler in handlers.items():
             signal.signal(number, handler)
 

@@ -103,7 +103,8 @@ class Scope:
         if 0 < self._max_length < len(url):
             return TOO_LONG
         segments = url.partition("?")[0].split("/")[3:]
-        if len(segments) > _MAX_REPEATS and max(Counter(segments).values()) > _MAX_REPEATS:
+        repeats = len(segments) - len(set(segments))
+        if repeats >= _MAX_REPEATS and max(Counter(segments).values()) > _MAX_REPEATS:
             return "a path that repeats itself"
         return None
 

@@ -6,7 +6,6 @@ read is read here instead. Messages are MessagePack, each after its length as a 
 """
 
 import asyncio
-import gc
 import os
 import socket
 import sys
@@ -17,10 +16,10 @@ from subprocess import Popen
 from typing import BinaryIO
 
 import msgspec
-from scrapy.http import Headers
-from scrapy.responsetypes import responsetypes
 
+from crawler.memory import crawling_memory
 from crawler.readers import Document, ReadOptions, media_type, read, resolve_links
+from crawler.responses import as_headers, as_response, header_lines
 from crawler.visit import Visit
 from pagestore.page import Link
 from pagestore.text import plain
@@ -31,7 +30,7 @@ _MAX_QUEUE = 48
 _BUFFER_BYTES = 4 << 20
 _COMMAND = (sys.executable, "-P", "-c", f"from {__name__} import serve; serve()")
 
-_Task = tuple[str, dict[bytes, list[bytes]], bytes, ReadOptions]  # URL, headers, body
+_Task = tuple[str, list[tuple[bytes, bytes]], bytes, ReadOptions]  # URL, headers, body
 _Reading = tuple[Document, str, list[Link]]  # with its plain text and its resolved links
 _decode_task = msgspec.msgpack.Decoder(_Task).decode
 _decode_reading = msgspec.msgpack.Decoder(_Reading).decode
@@ -91,7 +90,7 @@ class Workers:
         if len(worker.queue) >= _MAX_QUEUE or media_type(response) != "text/html":
             return
         assert worker.tasks
-        headers = dict(response.headers.items())
+        headers = header_lines(response.headers)
         task = msgspec.msgpack.encode((response.url, headers, response.body, visit.options))
         try:
             worker.tasks.write(_LENGTH.pack(len(task)) + task)
@@ -107,9 +106,8 @@ class Workers:
         await asyncio.gather(*(w.running for w in self._workers), return_exceptions=True)
 
 
+@crawling_memory()
 def serve() -> None:
-    gc.freeze()
-    gc.set_threshold(50_000, 5, 10)
     with suppress(OSError), os.fdopen(0, "rb") as tasks, os.fdopen(os.dup(1), "wb") as readings:
         os.dup2(2, 1)  # so that nothing printed is taken for a reading
         _send(readings, b"\n")
@@ -126,10 +124,8 @@ def _send(readings: BinaryIO, message: bytes) -> None:
     readings.flush()
 
 
-def _read(url: str, fields: dict[bytes, list[bytes]], body: bytes, options: ReadOptions) -> bytes:
-    headers = Headers(fields)
-    kind = responsetypes.from_args(headers=headers, url=url, body=body)
-    document = read(kind(url, 200, headers, body), options)
+def _read(url: str, headers: list[tuple[bytes, bytes]], body: bytes, options: ReadOptions) -> bytes:
+    document = read(as_response(url, 200, as_headers(headers), body), options)
     assert document
     links = resolve_links(document.links, document.base)
     return msgspec.msgpack.encode((document, plain(document.text), links))

@@ -41,11 +41,14 @@ class Links(Struct, array_like=True, frozen=True, gc=False):
         return cls(keys, bytes(flags), _pack_lines(texts), _pack_lines(urls))
 
     def unpack(self) -> list[Link]:
-        urls, texts = _lines(self.urls).decode(), self.text_lines().decode()
+        urls, texts = self.url_lines().decode(), self.text_lines().decode()
         return list(map(Link, urls.split("\n"), texts.split("\n"), self.flags))
 
     def text_lines(self) -> bytes:
         return _lines(self.texts)
+
+    def url_lines(self) -> bytes:
+        return _lines(self.urls)
 
 
 def _pack_lines(lines: Sequence[str]) -> bytes:

@@ -49,12 +49,17 @@ def one_line(text: str) -> str:
     return " ".join((text if text.isprintable() else unmarked(text)).split())
 
 
-def plain(marked: str) -> str:
-    # Several searches for one character are much faster than one search for any of several.
-    text = _SECTIONS.sub("", marked)
-    for mark in "\x01\x02\x03\x04\x05\x06\x07":
-        text = text.replace(mark, "")
+def without(text: str, characters: str) -> str:
+    # Several searches for one character are much faster than one search for any of several,
+    # and `in` is much faster than a `replace` that finds nothing.
+    for character in characters:
+        if character in text:
+            text = text.replace(character, "")
     return text
+
+
+def plain(marked: str) -> str:
+    return without(_SECTIONS.sub("", marked), "\x01\x02\x03\x04\x05\x06\x07")
 
 
 def pack_text(marked: str) -> list[bytes]:

@@ -13,6 +13,7 @@ TWISTED_REACTOR_ENABLED = False
 ASYNCIO_EVENT_LOOP = "uvloop.Loop"
 SCHEDULER = "crawler.scheduler.FrontierScheduler"
 DOWNLOADER = "crawler.downloader.PoliteDownloader"
+ITEM_PROCESSOR = "crawler.counts.CountedPipelines"
 LOG_FORMATTER = "crawler.logformat.BriefFormatter"
 # At INFO this logger lists the settings, passwords included.
 LOG_LEVELS = {"scrapy.crawler": "WARNING"}
@@ -49,7 +50,7 @@ SPIDER_MIDDLEWARES_BASE = {
 }
 
 EXTENSIONS_BASE = {
-    "scrapy.extensions.corestats.CoreStats": 0,
+    "crawler.counts.Counts": 0,
     "scrapy.extensions.closespider.CloseSpider": 0,
     "scrapy.extensions.feedexport.FeedExporter": 0,
     "scrapy.extensions.memusage.MemoryUsage": 0,

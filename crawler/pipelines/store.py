@@ -48,7 +48,7 @@ class StorePage:
         return cls(crawler)
 
     def process_item(self, item: Any) -> Any:
-        if not is_item(item):
+        if not (isinstance(item, dict) or is_item(item)):
             raise TypeError(f"an earlier pipeline returned {type(item).__name__}, not the item")
         fields, visit = Fields(item), current_visit.get()
         values = fields.all()

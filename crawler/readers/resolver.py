@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import repeat
 from urllib.parse import quote, unquote_to_bytes
 
 from crawler.readers.document import RawLink
@@ -48,4 +49,4 @@ def resolve_links(links: Iterable[RawLink], base: str) -> list[Link]:
         url = _in_folder(reference, folder) if len(reference) < _CACHED_CHARACTERS else None
         if url := url or locate(href, base):
             resolved[url, text, flags] = None
-    return list(map(Link._make, resolved))
+    return list(map(tuple.__new__, repeat(Link), resolved))  # `Link._make`, with no Python call

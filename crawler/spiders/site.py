@@ -230,7 +230,9 @@ class SiteSpider(RowSpider):
             self.log_fate(row.url, Fate.OVER_LIMIT, "")
             return None
         headers = freshness.conditions(row, self.recipe)
-        return Request(row.url, self.parse, headers=headers, meta=_PAGE_META, errback=self._failed)
+        # Naming the handler spares Scrapy from parsing the URL.
+        meta = {**_PAGE_META, "download_handler": row.url.partition(":")[0]}
+        return Request(row.url, self.parse, headers=headers, meta=meta, errback=self._failed)
 
     def _within_host_limit(self, row: Row) -> bool:
         if row.attempts or (self._fast and row.history.text):

@@ -12,6 +12,7 @@ from crawler.readers.html.head import read_head
 from crawler.readers.html.links import label_links, raw_links
 from crawler.readers.html.nesting import limit_nesting
 from crawler.readers.html.sections import find_sections
+from crawler.readers.html.spans import unwrap_spans
 from crawler.readers.html.zones import Zones
 from pagestore.text import Font, plain
 
@@ -42,7 +43,10 @@ def _as_text(response: Response) -> TextResponse:
 
 
 def _read(source: str, response: TextResponse, options: ReadOptions) -> Document:
-    html = LexborHTMLParser(limit_nesting(source), options=LexborDocumentOptions.WO_EVENTS).root
+    markup = source.encode(errors="ignore")
+    if not (options.content or options.ignore):  # which may name a span
+        markup = unwrap_spans(markup)
+    html = LexborHTMLParser(limit_nesting(markup), options=LexborDocumentOptions.WO_EVENTS).root
     assert html is not None
     root = html.parent or html  # the document, so that even <html> has room for marks around it
     elements = sort_elements(html)

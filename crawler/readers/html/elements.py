@@ -1,7 +1,6 @@
 """A page's elements, sorted by what the reader does with them."""
 
 from itertools import compress, repeat
-from operator import attrgetter
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -46,13 +45,12 @@ def _kinds_by_tag() -> dict[int, int]:
 
 _KINDS = _kinds_by_tag()
 _MASKS = [bytes(kinds >> bit & 1 for kinds in range(256)) for bit in range(len(_TAGS))]
-_tag_id = attrgetter("tag_id")
 
 
 def sort_elements(root: LexborNode) -> Elements:
     # Lexbor tries each selector of a list on each element, so one table is many times faster.
     # Half of a page with highlighted code is spans, which are of no kind.
     nodes = root.css(":not(span)")
-    kinds = bytes(map(_KINDS.get, map(_tag_id, nodes), repeat(0)))
+    kinds = bytes(map(_KINDS.get, [node.tag_id for node in nodes], repeat(0)))
     nodes, kinds = list(compress(nodes, kinds)), kinds.replace(b"\0", b"")
     return Elements(*[list(compress(nodes, kinds.translate(mask))) for mask in _MASKS])

@@ -27,7 +27,9 @@ def label_links(nodes: list[LexborNode]) -> Labels:
     for node in nodes:
         attributes = node.attributes
         if href := attributes.get("href"):
-            text = " ".join(node.text()[: 8 * ANCHOR_CHARACTERS].replace("\0", "").split())
+            text = node.text_lexbor()  # which starts sooner than `text`, and goes slower
+            if not text.isidentifier():
+                text = " ".join(text[: 8 * ANCHOR_CHARACTERS].replace("\0", "").split())
         elif node.tag in ("frame", "iframe") and (href := attributes.get("src")):
             node.attrs["href"], text = href, ""  # so that one selector finds a zone's links
         else:

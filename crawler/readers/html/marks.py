@@ -8,11 +8,12 @@ Every mark starts with NUL, which the HTML parser never lets into text, so no pa
 """
 
 import re
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
 from crawler.readers.html.elements import Elements
-from pagestore.text import SECTION_MARK, Font
+from pagestore.text import SECTION_MARK, Font, without
 
 _BREAK = "\0 "
 _EVENT = "\0!"
@@ -25,6 +26,9 @@ OUTSIDE = "o"  # not in the content
 TITLE = "t"  # a top heading that counts even outside the content
 IGNORED = "x"
 
+BLANKS = "\0 \t\r\n"  # what breaks and indentation are made of
+
+_GLANCE = 24  # nodes that are tried one by one, before Lexbor takes all of an element's text
 _BLANKED = bytes.maketrans(bytes([*range(1, 32), 127]), b" " * 32)
 _HIGH_BLANKS = re.compile(rb"\xc2[\x80-\xa0]")  # C1 controls and the no-break space
 
@@ -39,14 +43,24 @@ def flatten(elements: Elements) -> None:
         node.insert_before(_BREAK)
         if fallback := node.first_child:
             fallback.decompose(False)
+    line_end = _BREAK.encode()
     for node in elements.blocks:
-        node.insert_before(_BREAK)
-        node.insert_after(_BREAK)
+        node.insert_before(line_end)
+        node.insert_after(line_end)
 
 
 def enclose(node: LexborNode, zone: str, fragment: str = "") -> None:
     node.insert_before(f"{_EVENT}{zone}{fragment}{_BREAK}")
     node.insert_after(_END)
+
+
+def text_length(node: LexborNode, enough: int) -> int:
+    """Without the breaks and blanks around it. The count may stop once it is past `enough`."""
+    length = 0
+    for part in islice(node.traverse(True, True), _GLANCE) if node.first_child else ():
+        if (text := part.text_content) and (length := length + len(text.strip(BLANKS))) > enough:
+            return length
+    return len(node.text().strip(BLANKS))
 
 
 def _inner(outer: str, zone: str) -> str:
@@ -111,4 +125,4 @@ def _as_lines(text: str) -> str:
 
 def visible(text: str) -> str:
     """Without soft hyphens and zero-width spaces, which show as nothing inside a word."""
-    return text.replace("\xad", "").replace("\u200b", "")
+    return without(text, "\xad\u200b")

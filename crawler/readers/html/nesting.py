@@ -13,7 +13,7 @@ DEPTH = 512  # past which browsers stop nesting too
 UNCLOSED = 8  # formatting elements of one name
 ATTRIBUTES = 2000  # of one tag, which the parser compares pairwise
 
-_SHORT = 16_000  # characters: a shorter page is cheap enough however it nests
+_SHORT = 16_000  # bytes: a shorter page is cheap enough however it nests
 _FEW_TAGS = 2000  # and so is one with fewer tags
 _TAG = re.compile(
     r"<(?:!--.*?(?:-->|\Z)|(script|style|textarea|title)\b.*?(?:</\1|\Z)"
@@ -29,11 +29,11 @@ _FORMATTING |= {"tt", "u"}
 _FORMATTING_KEYS = {int.from_bytes(f"{name}\0".encode()[:2]) for name in _FORMATTING}
 
 
-def limit_nesting(source: str) -> bytes:
-    """The page as UTF-8, which is what the parser takes."""
-    encoded = source.encode(errors="ignore")
-    if len(source) < _SHORT or _is_ordinary(encoded):
-        return encoded
+def limit_nesting(markup: bytes) -> bytes:
+    """Takes and gives UTF-8."""
+    if len(markup) < _SHORT or _is_ordinary(markup):
+        return markup
+    source = markup.decode()
     stack: list[str] = []
     opened: Counter[str] = Counter()
     kept: list[str] = []
@@ -61,7 +61,7 @@ def limit_nesting(source: str) -> bytes:
                 continue
         kept += source[start : tag.start()], "" if name in _FORMATTING or name == "span" else "<br>"
         start = tag.end()
-    return "".join([*kept, source[start:]]).encode(errors="ignore")
+    return "".join([*kept, source[start:]]).encode()
 
 
 def _closes_sibling(name: str, stack: list[str]) -> bool:
@@ -76,12 +76,16 @@ def _is_ordinary(source: bytes) -> bool:
     """A quick test that clears most pages: no kind of start tag gets far ahead of its end tags."""
     import numpy as np  # here, to keep it out of a crawl's start-up
 
-    text = np.frombuffer(source + b"<   ", np.uint8)
-    after = (text == ord("<")).nonzero()[0] + 1
-    if (after[1:] - after[:-1]).max(initial=0) > _SHORT:  # perhaps one very long tag
-        return False
-    if len(after) < _FEW_TAGS:
+    source += b"<   "
+    at = source.find(b"<")
+    while at < len(source) - 4:
+        if (at := source.rfind(b"<", at + 1, at + 1 + _SHORT)) < 0:  # perhaps one very long tag
+            return False
+    text = np.frombuffer(source, np.uint8)
+    opening = text == ord("<")
+    if np.count_nonzero(opening) < _FEW_TAGS:
         return True
+    after = opening.nonzero()[0] + 1
     ends = text[after] == ord("/")
     after += ends
     first, second = text[after] | 32, text[after + 1] | 32

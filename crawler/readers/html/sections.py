@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from selectolax.lexbor import LexborNode
 
+from crawler.readers.html.marks import BLANKS, text_length
 from pagestore.text import Font
 
 _HEADINGS = {
@@ -45,6 +46,8 @@ def _name(node: LexborNode) -> str:
 
 
 def _inside(heading: LexborNode) -> str:
+    if (only := heading.first_child) is None or (only.is_text_node and only.next is None):
+        return ""  # without the cost of parsing a selector
     anchor = heading.css_first("a[id], a[name], span[id]")
     return _name(anchor) if anchor else ""
 
@@ -55,13 +58,13 @@ def _before(heading: LexborNode) -> str:
     for _ in range(_STEPS_BACK):
         if previous := node.prev:
             node = previous
-            if text := node.text().strip("\0 \t\r\n"):
+            if length := text_length(node, 0 if anchor else _LEAD_CHARACTERS):
                 anchor = anchor or ("" if lead else _trailing(node))
-                lead += len(text)
+                lead += length
                 if anchor or lead > _LEAD_CHARACTERS or node.tag in _HEADINGS:
                     break
             elif node.is_element_node and not lead and not anchor:
-                anchor = _name(node) or (_inside(node) if node.first_child else "")
+                anchor = _name(node) or _inside(node)
         elif (parent := node.parent) and parent.tag != "body":
             node = parent
             if name := _name(node):
@@ -78,7 +81,7 @@ def _trailing(block: LexborNode) -> str:
         if node is None:
             break
         if node.is_text_node:
-            if node.text().strip("\0 \t\r\n"):
+            if node.text().strip(BLANKS):
                 break
             node = node.prev
         elif node.tag == "a" and not node.first_child:

@@ -47,6 +47,7 @@ _CAPTION = 150  # characters of prose that a bar of links may carry
 _ARTICLE = 400  # characters of prose that may be a page's real content
 _PASSES = 8  # over the page's text, which bounds the cost of nested claims that all fail
 _FREE = 10_000  # characters beyond those
+_BLANKS = marks.BLANKS.encode()
 
 
 def _claim_by_name(name: str | None) -> Claim | None:
@@ -60,7 +61,7 @@ _claim_by_class = lru_cache(maxsize=1024)(_claim_by_name)  # classes repeat, and
 
 
 def _size(text: str) -> int:
-    return len(text.encode().translate(None, b"\0 \t\r\n"))
+    return len(text.encode().translate(None, _BLANKS))
 
 
 class Zones:
@@ -71,22 +72,29 @@ class Zones:
         self.title = 0  # the top heading, if it stands above the content
         self._html = html
         self._labels = labels
-        self._all_linked = self._linked(labels)
+        self._all_linked = _size("".join([text for _, text, _ in labels.values()]))
+        self._longest = self._largest = 0  # of the parts measured, and so least for the page
         self._spent = 0  # characters read in judging claims
         self._has_top = False
 
     @cached_property
     def _text(self) -> str:
-        """This and the next take a walk over the page, which few small claims need."""
+        """This and the next take a walk over the page, which its parts seldom leave need for."""
         return self._html.text()
 
     @cached_property
     def _size(self) -> int:
         return _size(self._text)
 
-    @property
-    def _prose(self) -> int:
-        return self._size - self._all_linked
+    def _measure(self, text: str) -> int:
+        """The size of a part of the page."""
+        self._longest = max(self._longest, len(text))
+        self._largest = max(self._largest, size := _size(text))
+        return size
+
+    def _exceeds(self, size: int) -> bool:
+        """Whether the page is larger than this."""
+        return self._largest > size or self._size > size
 
     def find(self, elements: Elements, chosen: list[LexborNode], ignored: list[LexborNode]) -> None:
         """`chosen` and `ignored` are the elements that the user's selectors match."""
@@ -101,7 +109,7 @@ class Zones:
             elif role in _ROLES:
                 claims.append((node, Claim.DECLARED))
         content = _outermost(chosen or mains)
-        if not chosen and not self._is_content(content):
+        if content and not chosen and not self._is_content(content):
             content = []
         tops = [node for node in elements.prominent if node.tag == "h1"]
         self._has_top = bool(tops)
@@ -120,7 +128,7 @@ class Zones:
                 settled.add(node.mem_id)
                 self._judge(node, claim)
         for node in _outermost([node for node in hidden if node.mem_id not in wrappers]):
-            if _size(node.text()) < self._size:  # or else a script is about to show the page
+            if self._exceeds(_size(node.text())):  # or else a script is about to show the page
                 self._set_aside(node, marks.HIDDEN, self._links(node))
         for node in _outermost(ignored):
             self._set_aside(node, marks.IGNORED, self._links(node))
@@ -137,8 +145,10 @@ class Zones:
 
     def _is_content(self, mains: list[LexborNode]) -> bool:
         """Whether the main elements hold a fair part of the prose, and are no empty shell."""
-        size = sum(_size(node.text()) for node in mains)
-        return size > 0 and (self._prose - size < _ARTICLE or 10 * size > self._prose)
+        other = self._measure(_text_around(mains)) - self._all_linked
+        if other < _ARTICLE:
+            return any(marks.text_length(node, 0) for node in mains)
+        return 9 * self._measure("".join([node.text() for node in mains])) > other
 
     def _is_link(self, heading: LexborNode) -> bool:
         """Whether the heading is nothing but a link to another page."""
@@ -146,16 +156,17 @@ class Zones:
         return self._linked(links) >= _size(heading.text())
 
     def _judge(self, node: LexborNode, claim: Claim) -> None:
-        if self._spent > _FREE and self._spent > _FREE + _PASSES * len(self._text):
+        share = (self._spent - _FREE) / _PASSES
+        if share > self._longest and share > len(self._text):
             return
         text, links = node.text(), self._links(node)
         self._spent += len(text) + 1
         if claim is Claim.LINKS and not links:
             return
-        size, linked = _size(text), self._linked(links)
+        size, linked = self._measure(text), self._linked(links)
         prose = size - linked
-        whole_page = linked == self._all_linked and size == self._size
-        if whole_page or (prose > _ARTICLE and 2 * prose > self._prose):
+        whole_page = linked == self._all_linked and not self._exceeds(size)
+        if whole_page or (prose > _ARTICLE and not self._exceeds(2 * prose + self._all_linked - 1)):
             return
         if claim is not Claim.DECLARED and self._holds_title(node):
             return
@@ -208,12 +219,20 @@ def _is_hidden(attributes: dict[str, str | None]) -> bool:
     return bool(_HIDING.search(attributes.get("style") or ""))
 
 
-def _with_ancestors(nodes: list[LexborNode]) -> set[int]:
-    found = set()
+def _text_around(nodes: list[LexborNode]) -> str:
+    """All of the page's text but theirs, in no order. It is often a small part."""
+    wrappers, texts = _with_ancestors(nodes), []
+    for key in wrappers.keys() - {node.mem_id for node in nodes}:
+        texts += [part.text() for part in wrappers[key].iter(True) if part.mem_id not in wrappers]
+    return "".join(texts)
+
+
+def _with_ancestors(nodes: list[LexborNode]) -> dict[int, LexborNode]:
+    found = {}
     for start in nodes:
         node: LexborNode | None = start
         while node and node.mem_id not in found:
-            found.add(node.mem_id)
+            found[node.mem_id] = node
             node = node.parent
     return found
 
