@@ -10,26 +10,22 @@ import numpy as np
 from msgspec import Struct, structs
 
 from indexer.index import Index
-from indexer.kernels import Array, kernel
+from indexer.kernels import Array
 from indexer.stems import fold
 from searcher.analyser import Analyser
 from searcher.candidates import MOST_CONDITIONS
 from searcher.errors import QueryError
 from searcher.filters import find_page, passing
-from searcher.hitlists import HitLists, begin, locate
-from searcher.phrases import has_phrases
 from searcher.query import ANY_FIELD, Filter, Group, Node, Not, Prefix, Text, wanted
+from searcher.selection import with_any, with_phrases
 from searcher.terms import (
     BOUND,
     LANGUAGES,
     MOST_TERMS,
     PART,
     PHRASE,
-    REPEATS,
     ROLE,
     WEIGHT,
-    having_any,
-    in_short_barrels,
 )
 
 MOST_CLAUSES = 64
@@ -92,17 +88,18 @@ class Matcher:
 
     def matches(self, plan: Plan) -> Array:
         """Every match as a mask, copies and banned pages included."""
-        terms, barrels = plan.terms, self._index.lexicon.full
+        terms = plan.terms
         if plan.suffices and plan.allowed is not None:
             mask = plan.allowed.copy()
         else:
-            mask = self._having(terms[(terms[:, ROLE] != BOUND) | (terms[:, PHRASE] > 0)], barrels)
+            matching = (terms[:, ROLE] != BOUND) | (terms[:, PHRASE] > 0)
+            mask = with_any(self._index, terms[matching], ANY_FIELD)
         if plan.lift is not None:
             mask |= plan.lift > 0
         if plan.allowed is not None:
             mask &= plan.allowed
         if terms[:, PHRASE].any():
-            mask = self._with_phrases(terms[terms[:, PHRASE] > 0], barrels, ANY_FIELD, mask)
+            mask = with_phrases(self._index, terms[terms[:, PHRASE] > 0], ANY_FIELD, mask)
         return mask
 
     def _terms(self, node: Text, phrase: int) -> Array:
@@ -144,39 +141,11 @@ class Matcher:
         return self._select_words(node)
 
     def _select_words(self, node: Text | Prefix) -> Array | None:
-        short = node.field != ANY_FIELD
-        barrels = self._index.lexicon.short if short else self._index.lexicon.full
         if isinstance(node, Prefix):
-            terms = self._completions(node, MOST_COMPLETIONS)
-            if not short:
-                return self._having(terms, barrels)
-            terms = in_short_barrels(terms)
-            terms[:, PHRASE] = 1
-            mask = np.zeros(len(self._index), np.bool_)
-            for term in terms:
-                mask |= self._with_phrases(term[None], barrels, node.field, None)
-            return mask
-        terms = _within_limits(self._analyser.terms(node.text))
-        terms = in_short_barrels(terms) if short else terms
-        terms = terms[terms[:, ROLE] <= BOUND]
+            return with_any(self._index, self._completions(node, MOST_COMPLETIONS), node.field)
+        terms = _within_limits(self._terms(node, 0))
         terms[:, PHRASE] = 1
-        if len(terms) == 1 and not short:
-            return self._having(terms, barrels)
-        return self._with_phrases(terms, barrels, node.field, None) if len(terms) else None
-
-    def _having(self, terms: Array, barrels: Array) -> Array:
-        return having_any(barrels, terms, len(self._index))
-
-    def _with_phrases(self, terms: Array, barrels: Array, field: int, among: Array | None) -> Array:
-        terms = terms[terms[:, ROLE] <= BOUND]
-        terms[:, REPEATS] = 0  # It counted rows that are gone.
-        mask = np.ones(len(self._index), np.bool_) if among is None else among
-        for term in terms:
-            mask &= self._having(term[None], barrels)
-        room, rows = 1 << 14, self._index.rows
-        while not _keep(barrels, terms, field, rows, HitLists.with_room(room, len(terms)), mask):
-            room *= 8
-        return mask
+        return with_phrases(self._index, terms, node.field) if len(terms) else None
 
 
 def _related(index: Index, address: str) -> Array:
@@ -205,17 +174,3 @@ def _side_by_side(node: Node) -> list[Node]:
     if isinstance(node, Group):
         return [found for child in node.children for found in _side_by_side(child)]
     return [node]
-
-
-@kernel
-def _keep(
-    barrels: Array, terms: Array, field: int, rows: Array, lists: HitLists, mask: Array
-) -> bool:
-    """Unmark the documents that lack a phrase. False if there is too little room."""
-    for document in range(len(mask)):
-        if mask[document]:
-            locate(barrels, terms, document, rows[document].language, lists.postings)
-            if not begin(terms, lists):
-                return False
-            mask[document] = has_phrases(barrels, terms, lists, field)
-    return True

@@ -4,16 +4,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from indexer.kernels import Array, as_index, inline
+from indexer.kernels import Array, as_index, as_int, inline
 from indexer.weights import Tuning
 from searcher.signals import SIGNALS
+from searcher.terms import Query, is_named
 
 GROUP = 10  # results are settled in tens, and sorted within each
 RESULT = np.dtype(
     [
         ("document", "i4"),
         ("section", "i4"),
-        ("host", "i8"),  # -1 if the host cannot crowd: it is the only one, or the query names it
+        ("host", "i8"),  # as `crowding_host` gives it
         ("key", "u8"),
         ("score", "f8"),
         ("crowding", "f8"),  # what the score lost to earlier results from its host
@@ -21,7 +22,7 @@ RESULT = np.dtype(
     ]
 )
 
-_UNCROWDED = 4  # results from one host before the next loses anything
+UNCROWDED = 4  # results from one host before the next loses anything
 _RAMP = 3  # further results over which the loss grows to its full size
 
 
@@ -32,10 +33,16 @@ class Pool(NamedTuple):
 
 
 @inline
+def crowding_host(query: Query, sites: Array, host: int) -> int:
+    """-1 if the host cannot crowd: it is the only one, or the query names it."""
+    return -1 if len(sites) == 1 or is_named(query, sites[as_index(host)]) else as_int(host)
+
+
+@inline
 def kept_share(pool: Pool, host: int, tuning: Tuning) -> float:
     """Of its score, if a page of this host is the next result."""
     shown = pool.shown[as_index(host)] if host >= 0 else 0
-    share: float = 1 - tuning.crowding * min(max(shown - _UNCROWDED + 1, 0), _RAMP) * (1 / _RAMP)
+    share: float = 1 - tuning.crowding * min(max(shown - UNCROWDED + 1, 0), _RAMP) * (1 / _RAMP)
     return share
 
 

@@ -17,7 +17,7 @@ from indexer.options import Ranking
 from indexer.prefetch import prefetch
 from indexer.weights import hit_weights, make_tuning
 from searcher.candidates import SCALE, count_repeats, find_candidates, take_best, tree_size
-from searcher.drawing import DOCUMENT, ESTIMATE, HOST, Queue, draw
+from searcher.drawing import ASIDE_PER_RESULT, MOST_ASIDE, Queue, draw
 from searcher.hitlists import HitLists, begin, decode_ranked, locate
 from searcher.matching import Plan
 from searcher.phrases import has_phrases
@@ -26,6 +26,7 @@ from searcher.pool import (
     RESULT,
     Pool,
     best_waiting,
+    crowding_host,
     forget_hosts,
     is_before,
     settle,
@@ -38,9 +39,7 @@ from searcher.terms import MOST_TERMS, Query, is_named, weigh
 MOST_RESULTS = 1000
 
 _COUNTED = 128  # a query with phrases tests at least so many pages, to count its matches
-# Candidates scored, and candidates set aside: to settle the first result, and each after it.
-_MOST_SCORED, _SCORED_PER_RESULT = 50, 3
-_MOST_ASIDE, _ASIDE_PER_RESULT = 120, 10
+_MOST_SCORED, _SCORED_PER_RESULT = 50, 3  # to settle the first result, and more for each after it
 # Until so many hits have been read, a candidate that falls a little short is scored all the same.
 _DOUBT, _DOUBT_LASTS = 0.03, 3000
 _HITS_A_CANDIDATE = 20  # what finding its lists costs
@@ -59,10 +58,10 @@ class _Scratch(threading.local):
     """Each thread's working memory, reused by all its queries."""
 
     def __init__(self, documents: int, hosts: int) -> None:
-        self.arrays: list[Array] = [
+        self.arrays: list[Any] = [
             np.empty(1 << 16, np.int64),  # hits
             np.zeros(tree_size(documents), np.int32),
-            np.empty((GROUP + _MOST_ASIDE + _ASIDE_PER_RESULT * MOST_RESULTS, 3), np.int64),
+            np.empty((GROUP + MOST_ASIDE + ASIDE_PER_RESULT * MOST_RESULTS, 2), np.int64),
             np.empty((GROUP, MOST_TERMS, 3), np.int64),  # postings
             np.zeros(documents + hosts + 1, np.int32),  # marks
             np.empty((3, MOST_TERMS + 1), np.int32),  # counters
@@ -74,7 +73,7 @@ class _Scratch(threading.local):
 class Ranker:
     def __init__(self, index: Index, ranking: Ranking, static: Array, sites: Sites) -> None:
         self._scratch = _Scratch(len(index), len(index.hosts))
-        self._tables: tuple[Array, ...] = (
+        self._tables: tuple[Any, ...] = (
             index.lexicon.full,
             index.lexicon.short,
             index.rows,
@@ -165,8 +164,7 @@ def _rank(
         slack = gain + _DOUBT * max(1 - work / _DOUBT_LASTS, 0.0)
         bar = most if matched >= GROUP and settled < wanted else -1.0
         room = _MOST_SCORED + _SCORED_PER_RESULT * settled - matched if bar >= 0 else GROUP
-        most_aside = _MOST_ASIDE + _ASIDE_PER_RESULT * settled
-        drawn, aside = draw(queue, aside, most_aside, room, bar, slack, query, pool, tuning)
+        drawn, aside = draw(queue, aside, settled, room, bar, slack, query, pool, tuning)
         if drawn == 0 and settled < wanted:
             if not waiting:
                 break
@@ -174,9 +172,9 @@ def _rank(
             settled, waiting, drawn = settled + 1, waiting - 1, -1
             best, most = best_waiting(pool, waiting, tuning)
         for turn in range(drawn):
-            _expect(queue.batch[turn, DOCUMENT], full, terms, scoring, postings[turn])
+            _expect(queue.batch[turn, 0], full, terms, scoring, postings[turn])
         for turn in range(drawn):
-            document = queue.batch[turn, DOCUMENT]
+            document, estimate = queue.batch[turn, 0], queue.batch[turn, 1] / SCALE
             group = rows[document].original if collapse else document
             if seen[group] == stamp:
                 continue
@@ -192,9 +190,8 @@ def _rank(
                 decode_ranked(full, terms, lists)
                 work += as_int(lists.ends[-1]) + _HITS_A_CANDIDATE
                 entry = pool.waiting[waiting]
-                entry.host = queue.batch[turn, HOST]
                 _score(document, query, scoring, lists, entry)
-                gain = max(gain, entry.score - queue.batch[turn, ESTIMATE] / SCALE)
+                gain = max(gain, entry.score - estimate)
                 score = standing(pool, entry, tuning)
                 if is_before(score, entry.key, most, pool.waiting[best].key):
                     best, most = waiting, score
@@ -221,7 +218,7 @@ def _score(document: int, query: Query, scoring: _Scoring, lists: HitLists, entr
     rows, static, sites, starts, offsets, weights, tunings, tallies, lift = scoring
     row = rows[document]
     named = is_named(query, sites[row.host])
-    entry.document, entry.key = document, row.key
+    entry.document, entry.key, entry.host = document, row.key, crowding_host(query, sites, row.host)
     sections = starts[offsets[document] : offsets[document + 1]]
     score_document(query, named, row, sections, lists, weights, tunings[0], tallies, entry)
     entry.score += query.prior * static[document] + (lift[document] if len(lift) else 0)

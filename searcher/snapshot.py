@@ -140,16 +140,22 @@ class Snapshot:
         return plan.lifted(_AUTHORITY * authority_within(self.index, topic))
 
     def _newest(self, plan: Plan, offset: int, limit: int) -> Ranked:
-        """Pages with no date come last."""
-        rows, matches = self.index.rows, np.flatnonzero(self._matches(plan))
-        matches = matches[np.lexsort((rows["key"][matches], -rows["date"][matches]))]
+        matches = self._by_date[self._matches(plan)[self._by_date]]
         if plan.collapse:
-            matches = matches[np.sort(np.unique(rows["original"][matches], return_index=True)[1])]
+            rows = self.index.rows
+            copies = np.flatnonzero((rows["copies"] > 0)[matches])
+            firsts = np.unique(rows["original"][matches[copies]], return_index=True)[1]
+            matches = np.delete(matches, np.delete(copies, firsts))
         page = matches[offset : offset + limit]
         only = Plan(plan.terms, mask_of(self.index, page), True, plan.lift, collapse=False)
         ranked = self._ranker.rank(only, 0, len(page))
         results = np.sort(ranked.results, order="document")[np.argsort(np.argsort(page))]
         return Ranked(results, len(matches), True, ranked.prior)
+
+    @cached_property
+    def _by_date(self) -> Array:
+        """All docIDs, newest first. Pages with no date come last."""
+        return np.lexsort((self.index.rows["key"], -self.index.rows["date"])).astype(np.int32)
 
     @cached_property
     def _speller(self) -> "Speller":
