@@ -68,8 +68,8 @@ def map_anchors(votes: Sequence[Path], plan: Path, first: int, end: int, forward
     scanned = scan(text, runs, ids["languages"][first:end].astype(np.int32), sketch=False)
     with ArrayWriter(forward) as file:
         write_forward(file, text, scanned, ids.notes["language"])
+        firsts = offsets_of(np.bincount(pages, minlength=end - first))
         file.add(
-            anchors_per_page=np.bincount(pages, minlength=end - first),
-            anchor_counts=counts[order].astype(np.uint32),
-            **texts.named("anchor_texts"),
+            **Ragged(counts[order].astype(np.uint32), firsts).named("anchor_counts"),
+            **Ragged(texts.values, texts.offsets[firsts]).named("anchor_texts"),
         )

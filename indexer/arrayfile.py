@@ -22,7 +22,7 @@ from xxhash import xxh3_64, xxh3_64_intdigest
 from indexer.kernels import Array
 from pagestore.errors import DamagedError, VersionError
 
-VERSION = 1
+VERSION = 2
 _CHUNK = 1 << 18
 _MAGIC = b"FIRKINAF"
 _FOOTER = Layout("<QQ8s")

@@ -6,7 +6,7 @@ can run them.
 
 import shutil
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from itertools import pairwise
@@ -26,7 +26,14 @@ from indexer.hashing import hash_rows, new_table, store
 from indexer.kernels import Array, first_compile
 from indexer.links import link_graph, resolve_links
 from indexer.options import IndexOptions
-from indexer.publish import text_file, write_barrels, write_documents, write_links
+from indexer.publish import (
+    LEXICON,
+    text_file,
+    write_barrels,
+    write_documents,
+    write_lexicon,
+    write_links,
+)
 from indexer.ragged import Ragged
 from indexer.scanner import MOST_PAGES
 from indexer.segments import cache_name, map_segment
@@ -178,15 +185,17 @@ class _Build:
         self._report("Sorting barrels")
         firsts = documents.first_records[:-1].tolist()
         sources = anchors + [Source(*pair, False) for pair in zip(forwards, firsts, strict=True)]
-        del segments, documents
-        barrels = self._sort_barrels(sources, plan, ranks)
+        del segments, documents, rows, ranked
+        barrels = self._sort_barrels(sources, plan, ranks, index)
         write_links(index, graph, [source.path for source in anchors])
-        words = write_barrels(index, barrels)
+        link_count = len(graph.sources)
+        del graph
+        write_barrels(index, barrels)
         _finish(self._tasks)
         shutil.rmtree(work)
         for path in index.glob("*.partial"):  # of a task whose worker was killed
             path.unlink()
-        return count, words, len(graph.sources)
+        return count, len(ArrayFile(index / LEXICON).unverified("keys")), link_count
 
     def _map_segments(self) -> list[Path]:
         language, cache = self._options.default_language, self._folder.indexes / "cache"
@@ -226,8 +235,10 @@ class _Build:
             tasks.append(self._start(map_anchors, votes, plan, first, end, path))
         return sources, tasks
 
-    def _sort_barrels(self, sources: Sequence[Source], plan: Path, ranks: Path) -> Iterable[Path]:
-        """Starts every barrel now, and yields each in order once it is done."""
+    def _sort_barrels(
+        self, sources: Sequence[Source], plan: Path, ranks: Path, index: Path
+    ) -> Iterable[Path]:
+        """Starts every barrel now and the lexicon after them. Yields each in order once done."""
         size = sum(len(ArrayFile(source.path).unverified("barrels")) for source in sources)
         count, ranking = max(4 * self._workers, size // _BARREL_BYTES), self._options.ranking()
         paths = [plan.with_name(f"{barrel}.barrel") for barrel in range(count)]
@@ -235,7 +246,15 @@ class _Build:
             self._start(sort_barrel, sources, plan, ranks, ranking, barrel, count, path)
             for barrel, path in enumerate(paths)
         ]
-        return (task.result() or path for task, path in zip(tasks, paths, strict=True))
+
+        def in_order() -> Iterator[Path]:
+            for task, path in zip(tasks, paths, strict=True):
+                task.result()
+                if task is tasks[-1]:
+                    self._start(write_lexicon, index, [p.with_suffix(".terms") for p in paths])
+                yield path
+
+        return in_order()
 
     def _start(self, task: Callable[..., None], *arguments: Any) -> Future[None]:
         self._tasks.append(self._pool.submit(task, *arguments))

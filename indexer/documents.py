@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from indexer.arrayfile import ArrayFile
 from indexer.duplicates import SKETCH_SIZE, likeness
+from indexer.hashing import openings, sort_keys
 from indexer.kernels import Array
 from indexer.ragged import offsets_of
 from pagestore.page import Kind
@@ -77,13 +79,11 @@ class Documents:
 
 
 def choose_documents(segments: Sequence[ArrayFile]) -> Documents:
-    records, names = _all_records(segments)
     first_records = offsets_of(np.array([len(file["rows"]) for file in segments]))
-    by_key = np.lexsort((records["time"], records["key"]))
-    keys = records["key"][by_key]
-    newest = by_key[np.append(keys[1:] != keys[:-1], True)[: len(keys)]]
+    records, names = _all_records(segments, first_records)
+    newest = _newest(records)
     sketches = np.concatenate([file["sketches"] for file in segments]).reshape(-1, SKETCH_SIZE)
-    latest = records[newest]
+    latest = records.take(newest)  # several times faster than indexing, for rows with fields
 
     heirs, absorbed = _fold(latest, sketches, newest)
     is_document = np.isin(latest["kind"], (Kind.CONTENT, Kind.DISALLOWED)) & ~absorbed
@@ -93,17 +93,18 @@ def choose_documents(segments: Sequence[ArrayFile]) -> Documents:
     record_heirs = np.full(len(records), -1, np.int32)
     record_heirs[newest] = heir_ids = record_ids[newest[heirs]]
 
-    rows = records[chosen]
+    rows = records.take(chosen)
     rows["flags"] |= (rows["kind"] == Kind.DISALLOWED) * np.uint8(THIN)
     known = heir_ids >= 0
     # A seed that redirects makes a seed of its target.
     rows["depth"][heir_ids[known & (latest["depth"] == 0)]] = 0
     for column in NAMED_COLUMNS:
-        used, rows[column] = np.unique(rows[column], return_inverse=True)
-        names[column] = [names[column][number] for number in used]
+        used = np.bincount(rows[column]) > 0
+        rows[column] = (np.cumsum(used) - 1)[rows[column]]
+        names[column] = list(compress(names[column], used))
     return Documents(
         rows=rows,
-        sketches=sketches[chosen],
+        sketches=sketches.take(chosen, axis=0),
         records=chosen,
         first_records=first_records,
         record_ids=record_ids,
@@ -115,15 +116,28 @@ def choose_documents(segments: Sequence[ArrayFile]) -> Documents:
     )
 
 
-def _all_records(segments: Sequence[ArrayFile]) -> tuple[Array, dict[str, list[str]]]:
-    parts = [file["rows"].copy() for file in segments]
+def _all_records(
+    segments: Sequence[ArrayFile], first_records: Array
+) -> tuple[Array, dict[str, list[str]]]:
+    # As bytes, since NumPy would copy a field at a time.
+    records = np.concatenate([file["rows"].view(np.uint8) for file in segments]).view(PAGE_ROW)
+    parts = np.split(records, first_records[1:-1])
     names = {}
     for column in NAMED_COLUMNS:
         names[column] = sorted({name for file in segments for name in file.notes[column]})
         numbers = {name: number for number, name in enumerate(names[column])}
         for file, rows in zip(segments, parts, strict=True):
             rows[column] = np.array([numbers[name] for name in file.notes[column]])[rows[column]]
-    return np.concatenate(parts), names
+    return records, names
+
+
+def _newest(records: Array) -> Array:
+    """For each URL in order of key, its record of the latest time; the last one if several are."""
+    order, keys = sort_keys(np.ascontiguousarray(records["key"]))
+    opens, times = openings(keys), records["time"][order]
+    latest = np.maximum.reduceat(times, np.flatnonzero(opens))[np.cumsum(opens) - 1] == times
+    newest: Array = order[latest][np.roll(openings(keys[latest]), -1)]
+    return newest
 
 
 def _fold(latest: Array, sketches: Array, records: Array) -> tuple[Array, Array]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from indexer.hashing import distinct, mix
+from indexer.hashing import distinct, mix, repeats
 from indexer.kernels import Array, Hash, as_hash, as_index, inline
 
 SKETCH_SIZE = 64
@@ -43,17 +43,16 @@ def likeness(first: Array, second: Array) -> Array:
 def find_originals(documents: Array, sketches: Array, merit: Array) -> Array:
     """For each document, its copy of greatest merit: itself if it has none."""
     order = np.argsort(-merit, kind="stable")
-    titles, sketches = documents["title_key"][order], sketches[order]
+    titles, sketches = documents["title_key"][order], sketches.take(order, axis=0)
     first, ranks = distinct(documents["checksum"][order])
     original = first[ranks]
     free = (original == np.arange(len(order))) & (np.count_nonzero(sketches, axis=1) >= _FEWEST)
     # Near copies agree on all eight bins of some band.
-    for band in sketches.view(np.uint64).T:
+    for band in sketches.view(np.uint64).T.copy():
         for salt in (titles, np.zeros_like(titles)):
             rest = np.flatnonzero(free)
-            first, ranks = distinct(band[rest] ^ salt[rest])
-            best = rest[first[ranks]]
-            rest, best = rest[rest != best], best[rest != best]
+            later, firsts = repeats(band[rest] ^ salt[rest])
+            rest, best = rest[later], rest[firsts]
             same_title = titles[rest] == titles[best]
             needed = np.where(same_title, _ALIKE_WITH_SAME_TITLE, _ALIKE_WITH_OTHER_TITLE)
             copies = likeness(sketches[rest], sketches[best]) >= needed

@@ -15,7 +15,6 @@ from indexer.hashing import openings, sort_keys
 from indexer.hits import FORM_SHIFT, PADDING, PLAIN_HIT, POSITION_BITS, write_hit
 from indexer.integers import write_varint
 from indexer.kernels import Array, as_index, as_int, kernel
-from indexer.prefetch import prefetch
 from indexer.ragged import Ragged, offsets_of
 from indexer.scanner import PAGE_SHIFT, TRAITS_BITS, Scan, Words
 from indexer.scratch import scratch
@@ -59,8 +58,6 @@ def _count(hit_words: Array, counts: Array) -> None:
 def _distribute(hit_words: Array, hits: Array, codes: Array, ends: Array, by_term: Array) -> None:
     """A counting sort. `ends` comes in holding each term's start."""
     for i in range(len(hits)):
-        prefetch(codes, hit_words[as_index(min(i + 48, len(hits) - 1))])
-        prefetch(ends, codes[as_index(hit_words[as_index(min(i + 24, len(hits) - 1))])] >> 3)
         code = as_int(codes[as_index(hit_words[i])])
         term = as_index(code >> 3)
         by_term[as_index(ends[term])] = hits[i] | (code & 7) << FORM_SHIFT

@@ -161,6 +161,14 @@ def openings(ordered: Array) -> Array:
     return opens
 
 
+def repeats(keys: Array) -> tuple[Array, Array]:
+    """The places of the keys that stand earlier too, and for each its first place."""
+    order, ordered = sort_keys(keys)
+    opens = openings(ordered)
+    later = np.flatnonzero(~opens)
+    return order[later], order[np.flatnonzero(opens)[later - np.arange(len(later)) - 1]]
+
+
 def distinct(keys: Array) -> tuple[Array, Array]:
     """The first place of each distinct key in key order, and each key's rank in that order."""
     order, ordered = sort_keys(keys)

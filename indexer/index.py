@@ -1,5 +1,6 @@
 """A published index, opened for reading."""
 
+from collections.abc import Sequence
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
@@ -11,9 +12,9 @@ from indexer.documents import PRIVATE, locate
 from indexer.kernels import Array
 from indexer.lexicon import Lexicon
 from indexer.options import IndexOptions
+from indexer.packed import Packed
 from indexer.pagerank import Graph
 from indexer.publish import DOCUMENTS, FULL_BARRELS, LEXICON, LINKS, SHORT_BARRELS, text_file
-from indexer.ragged import Ragged
 from indexer.texts import Extras, Texts
 from indexer.vocabulary import Vocabulary
 from pagestore.urls import url_key
@@ -62,8 +63,18 @@ class Index:
 
     @cached_property
     def graph(self) -> Graph:
-        sources = Ragged.read(self._links, "sources")
-        return Graph(sources.offsets, sources.values)
+        sources, offsets = self._by_page["sources"]
+        return Graph(np.array(offsets, np.int64), sources.whole())
+
+    @cached_property
+    def _by_page(self) -> dict[str, tuple[Packed, Sequence[int]]]:
+        """The links' sources, their texts and those texts' counts, each with offsets by docID."""
+        file, names = self._links, ("sources", "texts", "counts")
+        return {name: (Packed(file, name), file[f"first_{name}"].data) for name in names}
+
+    def _of_page(self, name: str, document: int) -> Array:
+        values, offsets = self._by_page[name]
+        return values.part(offsets[document], offsets[document + 1])
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -99,14 +110,12 @@ class Index:
         return np.unique(self._documents["label_ids"][first:end])
 
     def links_to(self, document: int) -> Array:
-        return (Ragged.read(self._links, "sources", document, document + 1).values >> 1).astype(int)
+        return (self._of_page("sources", document) >> 1).astype(int)
 
     def anchors(self, document: int, most: int | None = None) -> list[tuple[str, int]]:
         """What other pages call a document, and how many say so, commonest first."""
-        first, end = self._links.part("anchor_counts_offsets", document, document + 2).tolist()
-        texts = Ragged.read(self._links, "anchor_texts", first, end).values.tobytes().decode()
-        counts = self._links.part("anchor_counts", first, end).tolist()
-        pairs = zip(texts.split("\n"), counts, strict=False)
+        texts = self._of_page("texts", document).tobytes().decode()
+        pairs = zip(texts.split("\n"), self._of_page("counts", document).tolist(), strict=False)
         return sorted(pairs, key=lambda pair: (-pair[1], pair[0]))[:most]
 
 

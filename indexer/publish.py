@@ -11,8 +11,9 @@ from indexer.characters import character_classes
 from indexer.documents import Documents
 from indexer.hits import PADDING
 from indexer.kernels import Array
+from indexer.packed import write_packed
 from indexer.pagerank import Graph
-from indexer.ragged import Ragged, offsets_of
+from indexer.ragged import Ragged, narrowed, offsets_of
 from indexer.vocabulary import write_vocabulary
 
 DOCUMENTS, LINKS, LEXICON = "index.documents", "index.links", "index.lexicon"
@@ -56,41 +57,38 @@ def write_documents(
 
 def write_links(index: Path, graph: Graph, anchors: Sequence[Path]) -> None:
     files = [ArrayFile(path, trusted=True) for path in anchors]
-    per_page = np.concatenate([file["anchors_per_page"] for file in files])
-    counts = np.concatenate([file["anchor_counts"] for file in files])
+    counts = Ragged.join(Ragged.read(file, "anchor_counts") for file in files)
+    texts = Ragged.join(Ragged.read(file, "anchor_texts") for file in files)
+    sources = Ragged(graph.sources, graph.offsets)
     with ArrayWriter(index / LINKS, durable=True) as out:
-        out.add(**Ragged(graph.sources, graph.offsets).named("sources"))
-        out.add(**Ragged(counts, offsets_of(per_page)).named("anchor_counts"))
-        texts = Ragged.join(Ragged.read(file, "anchor_texts") for file in files)
-        out.add(**texts.named("anchor_texts"))
+        for name, by_page in ("sources", sources), ("counts", counts), ("texts", texts):
+            write_packed(out, name, by_page.values)
+            out.add(**{f"first_{name}": narrowed(by_page.offsets)})
 
 
-def write_barrels(index: Path, barrels: Iterable[Path]) -> int:
-    """Join the sorter's barrels as they come, and write their lexicon. Returns its size."""
-    keys, spellings, counts = [], [], []
-    sizes: dict[str, list[Array]] = {"full": [], "short": []}
+def write_barrels(index: Path, barrels: Iterable[Path]) -> None:
+    """Join the sorter's barrels as they come."""
     with (
         ArrayWriter(index / FULL_BARRELS, durable=True) as full,
         ArrayWriter(index / SHORT_BARRELS, durable=True) as short,
-        ArrayWriter(index / LEXICON, durable=True) as lexicon,
     ):
         for path in barrels:
             file = ArrayFile(path, trusted=True)
             for name, out in (("full", full), ("short", short)):
-                lists = Ragged.read(file, name)
-                out.add(lists=lists.values)
-                sizes[name].append(lists.lengths)
-            full.flush()
-            # Copies, so that the barrel's file can go.
-            keys.append(file["keys"].copy())
-            counts.append(file["spelling_counts"].copy())
-            spellings.append(Ragged.join([Ragged.read(file, "spellings")]))
+                out.add(lists=file[name])
+                out.flush()
             path.unlink()
         for out in (full, short):
             out.add(lists=PADDING)
-        lexicon.add(keys=np.concatenate(keys))
-        for name, parts in sizes.items():
-            offsets = offsets_of(np.concatenate(parts))
-            lexicon.add(**{name: offsets.astype(np.uint32 if offsets[-1] < 1 << 32 else np.int64)})
-        write_vocabulary(lexicon, spellings, counts)
-    return sum(map(len, keys))
+
+
+def write_lexicon(index: Path, terms: Sequence[Path]) -> None:
+    """From the files in which the sorter described each barrel's terms."""
+    files = [ArrayFile(path, trusted=True) for path in terms]
+    with ArrayWriter(index / LEXICON, durable=True) as out:
+        for file in files:
+            out.add(keys=file["keys"])
+        for name in ("full", "short"):
+            out.add(**{name: narrowed(offsets_of(np.concatenate([file[name] for file in files])))})
+        words = Ragged.join(Ragged.read(file, "words") for file in files)
+        write_vocabulary(out, words, np.concatenate([file["counts"] for file in files]))

@@ -46,8 +46,7 @@ class Ragged:
         return cls(file.part(name, first, last), offsets.astype(np.int64) - first)
 
     def named(self, name: str) -> dict[str, Array]:
-        narrow = np.uint32 if len(self.values) < 1 << 32 else np.int64
-        return {name: self.values, f"{name}_offsets": self.offsets.astype(narrow)}
+        return {name: self.values, f"{name}_offsets": narrowed(self.offsets)}
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -91,6 +90,10 @@ def offsets_of(lengths: Array) -> Array:
     return offsets
 
 
+def narrowed(offsets: Array) -> Array:
+    return offsets.astype(np.uint32 if offsets[-1] < 1 << 32 else np.int64)
+
+
 def frozen(array: Array) -> Array:
     """A read-only view, so that a kernel is compiled once for mapped and fresh arrays alike."""
     view = np.ascontiguousarray(array).view()
@@ -117,7 +120,7 @@ def _gather(values: Array, starts: Array, offsets: Array, taken: Array) -> None:
 
 @inline
 def copy_over(source: Array, start: int, target: Array, at: int, count: int) -> int:
-    """Copy bytes, and perhaps spoil the 16 after them. Short ranges then need no loop."""
+    """Copy bytes, and perhaps spoil the 16 after them, so that short ranges need no loop."""
     if count > 16 or start + 16 > len(source) or at + 16 > len(target):
         return copy(source, start, target, at, count)
     store_word(target, at, load_word(source, start))

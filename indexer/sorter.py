@@ -2,24 +2,36 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from indexer.arrayfile import ArrayFile, ArrayWriter
 from indexer.documents import locate
 from indexer.hashing import number_keys, quick_keys, sort_keys
-from indexer.hits import PADDING, PLAIN_HIT, is_fancy, read_hit
+from indexer.hits import PADDING, PLAIN_HIT, is_fancy, read_hit, read_text_hit
 from indexer.integers import read_varint
-from indexer.kernels import Array, as_index, inline, kernel
+from indexer.kernels import Array, as_index, as_int, inline, kernel
 from indexer.options import Ranking
 from indexer.postings import MOST_BYTES_A_LIST, MOST_BYTES_A_POSTING, Postings, write_list
+from indexer.prefetch import prefetch
 from indexer.ragged import Ragged
 from indexer.scratch import scratch
-from indexer.weights import NO_HITS, Sums, add_hit, hit_weights, impact_of, make_tuning, promise_of
+from indexer.weights import (
+    NO_HITS,
+    Sums,
+    Tuning,
+    add_hit,
+    hit_weights,
+    impact_of,
+    make_tuning,
+    promise_of,
+)
 
+_WAITING = 256  # postings whose impacts are worked out together
 _KEY_BITS = 16  # of a term's key, those that choose its barrel
 
+_Pair: TypeAlias = tuple[int, int]
 _Share: TypeAlias = tuple[ArrayFile, int, int]
 
 
@@ -50,6 +62,16 @@ class _Anchored(NamedTuple):
     sums: Array
 
 
+class _Lists(NamedTuple):
+    """One term's lists as they grow, and what their impacts depend on."""
+
+    full: Postings
+    short: Postings
+    waiting: Array  # rows of _WAITING: each of the latest postings' sums, lengths and beliefs
+    lengths: Array
+    beliefs: Array
+
+
 class _Barrels(NamedTuple):
     keys: Array
     full: Array
@@ -67,7 +89,10 @@ def sort_barrel(
     barrels: int,
     path: Path,
 ) -> None:
-    """`sources` has the anchors first, and each kind in order of docID."""
+    """`sources` has the anchors first, and each kind in order of docID.
+
+    What the lexicon needs goes to a `.terms` file beside `path`.
+    """
     files = [ArrayFile(source.path, trusted=True) for source in sources]
     shares = [_share(file, barrel, barrels) for file in files]
     parts = [Ragged.read(file, "barrels", start, end) for file, start, end in shares]
@@ -95,25 +120,30 @@ def sort_barrel(
         scratch("lists", room, np.uint8),
         ends[1],
     )
+    offset = np.int32 if len(hits.values) < 1 << 31 else np.int64
     terms = _merge(
         hits.values,
         runs,
         ids["record_ids"],
-        ids["lengths"],
-        ArrayFile(ranks, trusted=True)["beliefs"],
         hit_weights(ranking),
         make_tuning(ranking, ids.notes["mean_length"]),
-        _Anchored._make([*np.empty((3, count), np.int64), np.empty((count, len(NO_HITS)), "f4")]),
-        Postings(*np.empty((6, count), np.int64)),
-        Postings(*np.empty((6, count), np.int64)),
+        _Anchored._make([*np.empty((3, count + 1), offset), np.empty((count, len(NO_HITS)), "f4")]),
+        _Lists(
+            Postings(*np.empty((6, count), offset)),
+            Postings(*np.empty((6, count), offset)),
+            np.empty((len(NO_HITS) + 2) * _WAITING, np.float32),
+            ids["lengths"],
+            ArrayFile(ranks, trusted=True)["beliefs"],
+        ),
         out,
     )
     with ArrayWriter(path) as file:
-        file.add(keys=out.keys[:terms])
-        for name, lists, offsets in (("full", out.full, ends[0]), ("short", out.short, ends[1])):
-            file.add(**Ragged(lists[: offsets[terms]], offsets[: terms + 1]).named(name))
-        live = np.empty(len(keys), np.bool_)
-        live[order] = locate(out.keys[:terms], keys) >= 0
+        file.add(full=out.full[: out.full_ends[terms]], short=out.short[: out.short_ends[terms]])
+    live = np.empty(len(keys), np.bool_)
+    live[order] = locate(out.keys[:terms], keys) >= 0
+    with ArrayWriter(path.with_suffix(".terms")) as file:
+        full_sizes, short_sizes = np.diff(ends[:, : terms + 1])
+        file.add(keys=out.keys[:terms], full=full_sizes, short=short_sizes)
         _merge_spellings(shares, live, file)
 
 
@@ -134,7 +164,7 @@ def _merge_spellings(shares: Sequence[_Share], live: Array, out: ArrayWriter) ->
     words, kept = Ragged.of_lines(lines.values), np.flatnonzero(live.repeat(counts.lengths))
     unique, ranks = number_keys(quick_keys(words)[kept])
     totals = np.bincount(ranks, counts.values[kept], len(unique)).clip(max=0xFFFFFFFF)
-    out.add(spelling_counts=totals.astype(np.uint32), **words.take(kept[unique]).named("spellings"))
+    out.add(counts=totals.astype(np.uint32), **words.take(kept[unique]).named("words"))
 
 
 @kernel
@@ -142,20 +172,17 @@ def _merge(
     hits: Array,
     runs: _Runs,
     record_ids: Array,
-    lengths: Array,
-    beliefs: Array,
     weights: Array,
     tunings: Array,
     anchored: _Anchored,
-    full: Postings,
-    short: Postings,
+    lists: _Lists,
     out: _Barrels,
 ) -> int:
-    tuning = tunings[0]
+    tuning, lengths = tunings[0], lists.lengths
     terms = run = 0
     while run < len(runs.keys):
         key = runs.keys[run]
-        anchors = credited = in_full = in_short = 0
+        anchors, credited, counts = 0, 0, (0, 0)
         while run < len(runs.keys) and runs.keys[run] == key and runs.are_anchors[run]:
             at, document = runs.starts[run], runs.firsts[run]
             while at < runs.ends[run]:
@@ -167,44 +194,40 @@ def _merge(
                 anchors += 1
             run += 1
 
-        at = end = record = start = fancy_end = 0
-        document, sums = -1, NO_HITS
-        while True:
-            # Read on to the next page that is a document; -1 when there is none left.
-            while document < 0:
-                if at == end:
-                    if run == len(runs.keys) or runs.keys[run] != key:
-                        break
-                    at, end, record = runs.starts[run], runs.ends[run], runs.firsts[run]
-                    run += 1
-                    continue  # A term that only ever was a part in a menu has no hits.
+        anchored.documents[anchors] = len(lengths)  # after every document
+
+        while run < len(runs.keys) and runs.keys[run] == key:
+            at, end, record = runs.starts[run], runs.ends[run], runs.firsts[run]
+            run += 1
+            prefetch(hits, runs.starts[min(run + 4, len(runs.starts) - 1)])
+            while at < end:
                 record, start, fancy_end, at, sums = _read_posting(hits, at, record, weights)
                 document = record_ids[as_index(record)]
-            target = anchored.documents[as_index(credited)] if credited < anchors else -1
-            if document < 0 and target < 0:
-                break
-            this = document if target < 0 or 0 <= document <= target else target
-            total, page, anchor = NO_HITS, (0, 0, 0), (0, 0)
-            if document == this:
-                total, page, document = sums, (start, fancy_end, at), -1
-            if target == this:
-                total = _add_row(total, anchored.sums, credited)
-                anchor = anchored.starts[credited], anchored.ends[credited]
-                credited += 1
-            impact = impact_of(total, lengths[as_index(this)], beliefs[as_index(this)], tuning)
-            in_full = _append(full, in_full, this, impact, anchor, page[0], page[2])
-            if target == this or page[1] > page[0]:
-                impact = promise_of(total, beliefs[as_index(this)])
-                in_short = _append(short, in_short, this, impact, anchor, page[0], page[1])
+                if document < 0:
+                    continue
+                anchor = 0, 0
+                if anchored.documents[as_index(credited)] <= document:
+                    credited, counts = _add_unwritten(
+                        lists, counts, anchored, credited, document, tuning
+                    )
+                    if anchored.documents[credited] == document:
+                        sums = _add_row(sums, anchored.sums, credited)
+                        anchor = as_int(anchored.starts[credited]), as_int(anchored.ends[credited])
+                        credited += 1
+                counts = _add(lists, counts, document, sums, anchor, (start, fancy_end, at), tuning)
+        _, (in_full, in_short) = _add_unwritten(
+            lists, counts, anchored, credited, len(lengths), tuning
+        )
 
         if in_full:
+            _set_impacts(lists, in_full & -_WAITING, in_full, tuning)
             out.keys[terms] = key
-            for postings, count, lists, ends in (
-                (full, in_full, out.full, out.full_ends),
-                (short, in_short, out.short, out.short_ends),
+            for postings, count, barrel, ends in (
+                (lists.full, in_full, out.full, out.full_ends),
+                (lists.short, in_short, out.short, out.short_ends),
             ):
                 at = ends[terms]
-                ends[terms + 1] = write_list(lists, at, postings, count, hits) if count else at
+                ends[terms + 1] = write_list(barrel, at, postings, count, hits) if count else at
             terms += 1
     return terms
 
@@ -218,11 +241,81 @@ def _read_posting(
     count, start = read_varint(hits, at)
     at = fancy_end = start
     position, traits, sums = 0, PLAIN_HIT, NO_HITS
-    for _ in range(count):
+    while True:
         at, position, traits = read_hit(hits, at, position, traits)
+        sums, count = add_hit(sums, weights, traits, np.float32(1)), count - 1
+        if not is_fancy(traits):
+            break
+        fancy_end = at
+        if not count:
+            break
+    for _ in range(count):
+        at, position, traits = read_text_hit(hits, at, position, traits)
         sums = add_hit(sums, weights, traits, np.float32(1))
-        fancy_end = at if is_fancy(traits) else fancy_end
     return page + step, start, fancy_end, at, sums
+
+
+@inline
+def _add_unwritten(
+    lists: _Lists, counts: _Pair, anchored: _Anchored, credited: int, before: int, tuning: Tuning
+) -> tuple[int, _Pair]:
+    """Add the documents up to `before` that have the term in their anchors alone."""
+    while anchored.documents[credited] < before:
+        sums = _add_row(NO_HITS, anchored.sums, credited)
+        anchor = as_int(anchored.starts[credited]), as_int(anchored.ends[credited])
+        counts = _add(lists, counts, anchored.documents[credited], sums, anchor, (0, 0, 0), tuning)
+        credited += 1
+    return credited, counts
+
+
+@inline
+def _add(
+    lists: _Lists,
+    counts: _Pair,
+    document: int,
+    sums: Sums,
+    anchor: _Pair,
+    page: tuple[int, int, int],
+    tuning: Tuning,
+) -> _Pair:
+    """`counts` has the postings in the full and the short list, before and after."""
+    (in_full, in_short), (start, fancy_end, end) = counts, page
+    if anchor[1] > anchor[0] or fancy_end > start:
+        lists.short.impacts[as_index(in_short)] = promise_of(
+            sums, lists.beliefs[as_index(document)]
+        )
+        in_short = _append(lists.short, in_short, document, anchor, start, fancy_end)
+    for row, value in enumerate(sums):
+        lists.waiting[as_index(row * _WAITING + (in_full & _WAITING - 1))] = value
+    in_full = _append(lists.full, in_full, document, anchor, start, end)
+    if in_full & _WAITING - 1 == 0:
+        _set_impacts(lists, in_full - _WAITING, in_full, tuning)
+    return in_full, in_short
+
+
+@inline
+def _set_impacts(lists: _Lists, first: int, end: int, tuning: Tuning) -> None:
+    """In loops of their own, the cache misses overlap and the divisions are vector steps."""
+    for i in range(end - first):
+        document = as_index(lists.full.documents[as_index(first + i)])
+        lists.waiting[as_index(6 * _WAITING + i)] = lists.lengths[document]
+        lists.waiting[as_index(7 * _WAITING + i)] = lists.beliefs[document]
+    for i in range(end - first):
+        sums = (
+            _at(lists, 0, i),
+            _at(lists, 1, i),
+            _at(lists, 2, i),
+            _at(lists, 3, i),
+            _at(lists, 4, i),
+            _at(lists, 5, i),
+        )
+        impact = impact_of(sums, as_int(_at(lists, 6, i)), _at(lists, 7, i), tuning)
+        lists.full.impacts[as_index(first + i)] = impact
+
+
+@inline
+def _at(lists: _Lists, row: int, column: int) -> Any:
+    return lists.waiting[as_index(row * _WAITING + column)]
 
 
 @inline
@@ -242,13 +335,12 @@ def _append(
     postings: Postings,
     count: int,
     document: int,
-    impact: int,
     anchor: tuple[int, int],
     start: int,
     end: int,
 ) -> int:
     i = as_index(count)
-    postings.documents[i], postings.impacts[i] = document, impact
+    postings.documents[i] = document
     postings.anchor_starts[i], postings.anchor_ends[i] = anchor
     postings.page_starts[i], postings.page_ends[i] = start, end
     return count + 1

@@ -1,24 +1,24 @@
 """The index's words as folded, ordered by their first eight bytes, with how often each occurs."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
 
 import numpy as np
 
 from indexer.arrayfile import ArrayFile, ArrayWriter
 from indexer.integers import byte_at
 from indexer.kernels import Array, as_hash, kernel
-from indexer.ragged import Ragged, frozen
+from indexer.packed import Packed, write_packed
+from indexer.ragged import Ragged, frozen, narrowed
 
 _SORTED = 8  # bytes
 
 
-def write_vocabulary(file: ArrayWriter, parts: Sequence[Ragged], counts: Sequence[Array]) -> None:
-    words = Ragged.join(parts)
+def write_vocabulary(file: ArrayWriter, words: Ragged, counts: Array) -> None:
     prefixes = np.empty(len(words), np.uint64)
     _prefixes(frozen(words.values), words.offsets, prefixes)
     order = np.argsort(prefixes)
-    file.add(word_counts=np.concatenate(counts)[order], **words.take(order).named("words"))
+    write_packed(file, "words", words.take(order).values)
+    write_packed(file, "counts", counts[order])
 
 
 @kernel
@@ -35,9 +35,9 @@ class Vocabulary:
     """A word that two languages stem differently may stand twice."""
 
     def __init__(self, file: ArrayFile) -> None:
-        self.text = file["words"]  # each word is ended by a line feed
-        self.offsets = file["words_offsets"]
-        self.counts = file["word_counts"]
+        words = Ragged.of_lines(Packed(file, "words").whole())
+        self.text, self.offsets = words.values, frozen(narrowed(words.offsets))  # of lines
+        self.counts = Packed(file, "counts").whole()
         self._text, self._offsets = self.text.data, self.offsets.data  # quicker to index
 
     def __getitem__(self, word: int) -> str:

@@ -1,12 +1,17 @@
 """What works on many tokens, keys or rows at once agrees with the plain way."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import numba
 import numpy as np
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
+from indexer.arrayfile import ArrayFile, ArrayWriter
 from indexer.characters import character_classes
 from indexer.hashing import distinct, fetch, new_table, number_keys, quick_keys, sort_keys, store
+from indexer.packed import Packed, write_packed
 from indexer.ragged import Ragged
 from indexer.tokens import END, WINDOW, Tokens, next_token, next_tokens
 
@@ -66,3 +71,20 @@ def test_a_table_has_what_was_stored(stored, others):
     store(table, np.array(stored, np.uint64), np.arange(len(stored)) + 1)
     found = fetch(table, np.array(stored + others, np.uint64))
     assert found.tolist() == [values.get(key, 0) for key in stored + others]
+
+
+@given(
+    st.sampled_from(["u1", "u4"]), st.integers(0, 9000), st.integers(0, 9000), st.integers(0, 9000)
+)
+@example("u4", 300_000, 1024, 299_000)
+@example("u1", 4096, 4096, 4096)
+@example("u4", 0, 0, 0)
+def test_any_part_of_a_packed_array_can_be_read(dtype, first, second, third):
+    start, end, length = sorted((first, second, third))
+    values = np.random.default_rng(length).integers(0, 2**32, length).astype(dtype)
+    with TemporaryDirectory() as folder:
+        with ArrayWriter(Path(folder, "a.packed")) as file:
+            write_packed(file, "values", values)
+        packed = Packed(ArrayFile(Path(folder, "a.packed")), "values")
+    assert packed.whole().tolist() == values.tolist()
+    assert packed.part(start, end).tolist() == values[start:end].tolist()
