@@ -111,8 +111,14 @@ def agreement(work: Workspace) -> Iterator[Row]:
     """How often the top ten are still the best ten after a thousand results are settled."""
     searcher = firkin.open(work.ten.firkin_index())
     for name, queries in (("labelled queries", labelled()[1]), ("word runs", work.ten.word_runs)):
-        same = []
+        same, first, losses = [], [], []
         for query in queries:
-            hits = searcher.search(query, limit=1000, snippets=False).hits
-            same.append(hits[:10] == sorted(hits, key=lambda hit: -hit.score)[:10])
-        yield Row(f"top ten as in a deep search, {name}", "%", 100 * fmean(same), limit=99)
+            scores = [hit.score for hit in searcher.search(query, 1000, snippets=False).hits]
+            shown, best = scores[:10], sorted(scores, reverse=True)[:10]
+            same.append(shown == best)
+            first.append(shown[:1] == best[:1])
+            losses.append(1 - sum(shown) / sum(best) if best else 0)
+        note = f"the first result in {fmean(first):.1%}; they lack {fmean(losses):.3%} of the score"
+        yield Row(
+            f"top ten as in a deep search, {name}", "%", 100 * fmean(same), limit=99, note=note
+        )

@@ -1,7 +1,7 @@
 """Which candidates are scored next: those that could still be the next result.
 
 A candidate whose host already crowds the results needs a higher estimate for that. It is set aside
-unscored, and looked at again when the bar has fallen.
+unscored, and gets what room the pages of other hosts leave.
 """
 
 from typing import NamedTuple
@@ -41,26 +41,36 @@ def draw(
 
     Returns their number, and the number now aside.
     """
-    drawn = kept = looked = 0
-    room, most_aside = min(room, len(queue.batch)), MOST_ASIDE + ASIDE_PER_RESULT * settled
-    while looked < aside or (drawn < room and kept < most_aside):
-        if looked < aside:
-            document, estimate = queue.aside[as_index(looked), 0], queue.aside[as_index(looked), 1]
-            looked += 1
+    drawn, room = 0, min(room, len(queue.batch))
+    while drawn < room and aside < MOST_ASIDE + ASIDE_PER_RESULT * settled:
+        document, estimate = take_best(queue.tree, int((bar - slack) * SCALE))
+        if document < 0:
+            break
+        prefetch(queue.rows, document)
+        if settled >= UNCROWDED and _share(queue, document, query, pool, tuning) < 1:
+            aside = _append(queue.aside, aside, document, estimate)
         else:
-            document, estimate = take_best(queue.tree, int((bar - slack) * SCALE))
-            if document < 0:
-                break
-            prefetch(queue.rows, document)
-        reach, row = estimate / SCALE + slack, queue.rows[as_index(document)]
-        # A page with copies does not wait, lest a copy on another host take its place.
-        if settled >= UNCROWDED and not row.copies:
-            reach *= kept_share(pool, crowding_host(query, queue.sites, row.host), tuning)
+            drawn = _append(queue.batch, drawn, document, estimate)
+    if drawn >= room:
+        return drawn, aside
+    kept = 0
+    for i in range(aside):
+        document, estimate = queue.aside[as_index(i), 0], queue.aside[as_index(i), 1]
+        reach = (estimate / SCALE + slack) * _share(queue, document, query, pool, tuning)
         if drawn < room and reach > bar:
             drawn = _append(queue.batch, drawn, document, estimate)
         else:
             kept = _append(queue.aside, kept, document, estimate)
     return drawn, kept
+
+
+@inline
+def _share(queue: Queue, document: int, query: Query, pool: Pool, tuning: Tuning) -> float:
+    """A page with copies does not wait, lest a copy on another host take its place."""
+    row = queue.rows[as_index(document)]
+    return kept_share(
+        pool, -1 if row.copies else crowding_host(query, queue.sites, row.host), tuning
+    )
 
 
 @inline

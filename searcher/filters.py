@@ -15,6 +15,7 @@ from pagestore.urls import authority, normalise
 from searcher.query import Filter
 
 _DATE = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?", re.ASCII)
+_PORT = re.compile(r":\d+$")
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 _FILE_TYPES = {
     "application/xhtml+xml": "html",
@@ -92,12 +93,17 @@ def _among(numbers: Array, chosen: list[bool]) -> Array:
     return mask
 
 
+def sites_of(host: str) -> set[str]:
+    """The values of `site:` that take in a host: it and its parents, with and without its port."""
+    names = {host, _PORT.sub("", host)}
+    return {name.split(".", dots)[-1] for name in names for dots in range(name.count(".") + 1)}
+
+
 def on_site(index: Index, site: str) -> Array:
     """A host with its subdomains, on any port unless one is given, and perhaps a path's start."""
     url = normalise(site if "://" in site else "http://" + site.lstrip("*.")) or ""
     host = authority(url)
-    wanted = re.compile(rf"(?:.*\.)?{re.escape(host)}(?::\d+)?")
-    mask = _among(index.rows["host"], [bool(host and wanted.fullmatch(h)) for h in index.hosts])
+    mask = _among(index.rows["host"], [host in h and host in sites_of(h) for h in index.hosts])
     if path := url.partition("://")[2].partition("/")[2]:
         _keep_path(index.names, index.name_offsets, np.frombuffer(path.encode(), np.uint8), mask)
     return mask

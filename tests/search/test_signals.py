@@ -208,3 +208,24 @@ def test_a_stuffed_sentence_loses_though_none_of_its_words_is_stuffed(tmp_path):
     query = "how do i fly my red kite in very light wind"
     pages = [page("spam", f"{query}\n" * 100 + prose(), query), page("guide", f"{query} {prose()}")]
     assert found(index(tmp_path, with_filler(*pages)), query) == ["guide", "spam"]
+
+
+def test_a_facet_counts_what_its_filter_leaves(tmp_path):
+    hosts = ["acme.test", "docs.acme.test", "docs.acme.test:81", "notacme.test"]
+    searcher = index(tmp_path, [page(f"http://{host}/", f"kite {prose()}") for host in hosts])
+    counts = searcher.search("kite", facets=True).facets["site"]
+    assert counts == dict(zip(hosts, [3, 2, 1, 1], strict=True))
+    assert counts == {host: searcher.search(f"kite site:{host}").total for host in hosts}
+
+
+def test_another_host_is_found_behind_more_pages_than_are_scored(tmp_path):
+    big = [page(f"http://acme.test/{n}", f"kite kite {prose()}", f"Acme {n}") for n in range(150)]
+    searcher = index(tmp_path, with_filler(*big, page("small", f"kite {prose(40)}")))
+    assert "small" in found(searcher, "kite")[:10]
+
+
+def test_a_mirror_does_not_replace_the_pages_of_a_crowded_host(tmp_path):
+    texts = [f"kite {prose()}" for _ in range(30)]
+    hosts = ("a.test", "mirror.test")
+    pages = [page(f"http://{host}/{n}", text) for host in hosts for n, text in enumerate(texts)]
+    assert all("mirror" not in url for url in found(index(tmp_path, with_filler(*pages)), "kite"))
