@@ -16,6 +16,7 @@ from pagestore.crawllog import Event, LogWriter
 from pagestore.errors import DamagedError, FirkinError
 from pagestore.folder import DataFolder
 from pagestore.segment import Record, SegmentWriter, recover
+from pagestore.warc import page_record
 
 
 @contextmanager
@@ -92,9 +93,10 @@ class Ledger:
         recover(self.folder, self._writers)
 
     async def write(self, records: Sequence[Record], events: Sequence[Event]) -> None:
-        """Compress and sync off the event loop. The records' leases may be settled afterwards."""
-        if records:
-            await asyncio.to_thread(self._segments.append, records)
+        """Sync off the event loop. The records' leases may be settled afterwards."""
+        # Compressed here, since handing the GIL back and forth at each record costs as much.
+        if archived := [(page, page_record(page, capture)) for page, capture in records]:
+            await asyncio.to_thread(self._segments.append_archived, archived)
         self._log.append(events)
 
     def close(self) -> None:

@@ -33,7 +33,7 @@ logger = logging.getLogger(__name__)
 
 _COMMIT_SECONDS = _BEAT_SECONDS = 0.1
 # Fetching pauses when this many visits, or bytes of their bodies, are not yet settled.
-_MAX_VISITS, _MAX_BYTES = 256, 12 << 20
+_MAX_VISITS, _MAX_BYTES = 512, 16 << 20
 # More may wait for a reader, so that one large document holds up no other page.
 _MAX_UNREAD_BYTES = 96 << 20
 _MAX_SEEN = 1 << 18

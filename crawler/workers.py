@@ -7,28 +7,26 @@ read is read here instead. Messages are MessagePack, each after its length as a 
 
 import asyncio
 import os
-import socket
-import sys
 from collections import deque
 from contextlib import suppress
 from struct import Struct
-from subprocess import Popen
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import msgspec
 
+from crawler.launch import BUFFER_BYTES, take_worker
 from crawler.memory import crawling_memory
 from crawler.readers import Document, ReadOptions, media_type, read, resolve_links
 from crawler.responses import as_headers, as_response, header_lines
-from crawler.visit import Visit
 from pagestore.page import Link
 from pagestore.text import plain
 
+if TYPE_CHECKING:  # or each worker would load the HTTP client
+    from crawler.visit import Visit
+
 _LENGTH = Struct("<I")
 # With this many pages waiting for each worker, the crawl's own process reads the next one.
-_MAX_QUEUE = 48
-_BUFFER_BYTES = 4 << 20
-_COMMAND = (sys.executable, "-P", "-c", f"from {__name__} import serve; serve()")
+_MAX_QUEUE = 128
 
 _Task = tuple[str, list[tuple[bytes, bytes]], bytes, ReadOptions]  # URL, headers, body
 _Reading = tuple[Document, str, list[Link]]  # with its plain text and its resolved links
@@ -43,15 +41,8 @@ class _Worker:
         self.running = asyncio.create_task(self._run())
 
     async def _run(self) -> None:
-        ours, theirs = socket.socketpair()
-        for end in ours, theirs:
-            # Room for many pages, since the event loop is slow to come round and send more.
-            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER_BYTES)
-        with theirs:
-            # In its own session, so that Ctrl-C reaches the crawl alone.
-            end_number = theirs.fileno()
-            process = Popen(_COMMAND, stdin=end_number, stdout=end_number, start_new_session=True)
-        readings, tasks = await asyncio.open_unix_connection(sock=ours, limit=_BUFFER_BYTES)
+        process, ours = take_worker()
+        readings, tasks = await asyncio.open_unix_connection(sock=ours, limit=BUFFER_BYTES)
         try:
             await readings.readexactly(1)
             self.tasks = tasks
@@ -80,7 +71,7 @@ class Workers:
     def start(self) -> None:
         self._workers = [_Worker() for _ in range(self._count)]
 
-    async def read(self, visit: Visit) -> None:
+    async def read(self, visit: "Visit") -> None:
         """Have a worker read the visit's page, if it is HTML and one has time."""
         response = visit.response
         ready = [worker for worker in self._workers if worker.tasks]

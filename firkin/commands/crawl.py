@@ -46,6 +46,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, config: Config) -> None:
+    from crawler.launch import launch_early
+
+    launch_early(config["WORKERS"] - 1)
     from crawler.run import crawl
     from firkin.config.for_scrapy import scrapy_settings
 

@@ -222,3 +222,25 @@ def test_tag_soup_gives_well_formed_text_with_every_word():
         assert sorted(plain(text).split()) == sorted(f"w{n}" for n in range(30))
         assert all(re.fullmatch(r"[\x01-\x07\x0e]?\w+( \w+)*", line) for line in text.split("\n"))
         assert unpack_text(pack_text(text)) == text
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        (
+            '<span class="k">def</span> <span class="f">fly</span><span class="p">(</span>',
+            "def fly(",
+        ),
+        ('list<<span class="t">script</span>> rest', "list<script> rest"),
+        ('f(&<span class="n">copy</span>)', "f(&copy)"),
+        ('<span class="o">&</span><span class="n">copy</span>', "&copy"),
+    ],
+)
+def test_highlighted_code_reads_as_shown(html, text):
+    assert document(html).text == text
+
+
+def test_a_span_keeps_what_it_says_beyond_its_class():
+    html = f'<p>{PROSE}<span class="a" hidden>unseen</span> <span class="ad">buy</span>'
+    assert font_of("unseen", html) == Font.HIDDEN
+    assert "buy" not in document(html, ignore="span.ad").text

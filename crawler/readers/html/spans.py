@@ -1,7 +1,8 @@
 """Highlighted code has a span for each token, and those are often half of a page's elements.
 
 A span that holds only text and has only a class means nothing to the reader, so it goes before
-the parser and each walk over the tree can spend time on it.
+the parser and each walk over the tree can spend time on it. It goes even from a `<title>` or a
+`<textarea>`, where a browser would show its tags as text.
 """
 
 import re
