@@ -32,7 +32,7 @@ def count_votes(forward: Path, resolved: Path, ranks: Path, votes: Path) -> None
     with ArrayWriter(votes) as file:
         file.add(
             targets=targets[used],
-            counts=counts[used],
+            counts=counts[used].astype(np.uint32),
             votes=weighed[used],
             **texts.take(used).named("texts"),
         )

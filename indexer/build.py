@@ -226,7 +226,7 @@ class _Build:
     ) -> tuple[list[Source], list[Future[None]]]:
         """In ranges of documents that hold about as many links each."""
         count, size = len(link_offsets) - 1, sum(path.stat().st_size for path in votes)
-        shares = np.linspace(0, link_offsets[-1], max(2 * self._workers, size // _ANCHOR_BYTES) + 1)
+        shares = np.linspace(0, link_offsets[-1], max(4 * self._workers, size // _ANCHOR_BYTES) + 1)
         cuts = {*link_offsets.searchsorted(shares[1:-1]).tolist(), *range(0, count, MOST_PAGES)}
         sources, tasks = [], []
         for first, end in pairwise([0, *sorted(cuts - {0, count}), count]):

@@ -13,12 +13,6 @@ _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(8)] + [-1])
 
 
 @inline
-def absorb(state: Hash, value: int) -> Hash:
-    """One step of FNV-1a."""
-    return (state ^ as_hash(value)) * as_hash(0x100000001B3)
-
-
-@inline
 def mix(state: Hash) -> Hash:
     """Spread every bit over the whole key, which is never 0."""
     state = (state ^ state >> as_hash(32)) * as_hash(0x9E3779B97F4A7C15)
@@ -27,9 +21,10 @@ def mix(state: Hash) -> Hash:
 
 @inline
 def hash_range(text: Array, start: int, end: int) -> Hash:
+    """FNV-1a."""
     state = EMPTY_HASH
     for at in range(start, end):
-        state = absorb(state, text[as_index(at)])
+        state = (state ^ as_hash(text[as_index(at)])) * as_hash(0x100000001B3)
     return state
 
 

@@ -17,6 +17,6 @@ def scratch(name: str, count: int, dtype: DTypeLike) -> Array:
     """
     buffers, size = vars(_kept), count * np.dtype(dtype).itemsize
     if name not in buffers or len(buffers[name]) < size:
-        buffers[name] = np.empty(2 * size, np.uint8)
+        buffers[name] = np.empty(size + size // 4, np.uint8)
     array: Array = buffers[name][:size].view(dtype)
     return array

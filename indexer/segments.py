@@ -1,6 +1,8 @@
 """The map step: one repository segment into its forward barrels, kept in the build cache."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
 from math import ceil
 from operator import attrgetter
 from pathlib import Path
@@ -18,7 +20,7 @@ from indexer.hashing import hash_rows
 from indexer.kernels import Array, stamp
 from indexer.labels import field_values, label_key
 from indexer.links import write_links
-from indexer.ragged import Ragged
+from indexer.ragged import Ragged, offsets_of
 from indexer.scanner import TEXT_PADDING, Runs, Scan, scan
 from indexer.texts import write_texts
 from indexer.tokens import TITLE_BREAK
@@ -34,6 +36,7 @@ _PHRASES = [
     *(hits.fancy_traits(hits.URL, role) for role in (hits.HOST, hits.FOLDERS, hits.FILE_NAME)),
     *(hits.fancy_traits(hits.META, role) for role in range(hits.FIELDS + 1)),
 ]
+_PIECE_MARK = Font.PLAIN.mark
 _PAGE_ENDINGS = {"html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "jsp"}
 _FOLDER_PAGES = {"", "index", "default"}
 
@@ -66,22 +69,26 @@ def _map(pages: Sequence[Page], forward: Path, default_language: str) -> None:
             numbers = {value: number for number, value in enumerate(dict.fromkeys(values))}
             file.notes[column], rows[column] = list(numbers), list(map(numbers.get, values))
 
-        text, runs = _runs(pages)
+        packed = [block for page in pages for block in page.text]
+        first_blocks = offsets_of(np.array([len(page.text) for page in pages], np.int64))
+        text, runs = _runs(pages, packed, np.diff(first_blocks))
         scanned = scan(text, runs, rows["language"].astype(np.int32), sketch=True)
         write_forward(file, text, scanned, file.notes["language"])
-        block_positions = scanned.run_positions[runs.traits == hits.PLAIN_HIT]
-        write_texts(forward.with_suffix(".text"), pages, block_positions)
+        positions = Ragged(scanned.run_positions[runs.traits == hits.PLAIN_HIT], first_blocks)
+        blocks = Ragged.of(packed)
+        rows["checksum"] = _checksums(pages, Ragged(blocks.values, blocks.offsets[first_blocks]))
+        write_texts(forward.with_suffix(".text"), pages, positions, blocks)
         write_links(file, pages)
         _write_rows(file, pages, rows, scanned)
 
 
-def _runs(pages: Sequence[Page]) -> tuple[Array, Runs]:
+def _runs(
+    pages: Sequence[Page], blocks: Sequence[bytes], block_counts: Array
+) -> tuple[Array, Runs]:
     phrases = "".join(map(_phrases, pages)).encode()
-    blocks = [open_block(block) for page in pages for block in page.text]
-    text = Ragged.of([phrases, *blocks, TEXT_PADDING])
+    text = Ragged.of([phrases, *map(open_block, blocks), TEXT_PADDING])
     bounds = np.concatenate((Ragged.of_lines(phrases).offsets, text.offsets[2:-1]))
     numbers = np.arange(len(pages))
-    block_counts = np.array([len(page.text) for page in pages], np.int64)
     owners = np.concatenate((numbers.repeat(len(_PHRASES)), numbers.repeat(block_counts)))
     traits = np.full(len(owners), hits.PLAIN_HIT)
     traits[: len(pages) * len(_PHRASES)] = np.tile(_PHRASES, len(pages))
@@ -94,9 +101,7 @@ def _phrases(page: Page) -> str:
     if page.kind != Kind.CONTENT:
         return "\n" * len(_PHRASES)
     host, _, path = page.url.partition("://")[2].partition("/")
-    host = host.partition(":")[0].removeprefix("www.").replace(".", " ")
-    if host[-1:].isdigit() or host[:1] == "[":
-        host = ""  # An address is no name.
+    host = _host_words(host)
     folders, _, name = unquote(path).rpartition("/")
     stem, dot, ending = name.rpartition(".")
     name = stem if dot and ending in _PAGE_ENDINGS else name
@@ -111,20 +116,25 @@ def _phrases(page: Page) -> str:
     lines = [page.title, host, folders, name, page.keywords, page.description, page.authors, fields]
     if not "".join(lines).isprintable():
         lines = list(map(one_line, lines))
-    lines[0] = TITLE_BREAK.sub(Font.PLAIN.mark, lines[0])
+    lines[0] = TITLE_BREAK.sub(_PIECE_MARK, lines[0])
     return "\n".join(lines) + "\n"
+
+
+@lru_cache
+def _host_words(authority: str) -> str:
+    words = authority.partition(":")[0].removeprefix("www.").replace(".", " ")
+    return "" if words[-1:].isdigit() or words[:1] == "[" else words  # An address is no name.
 
 
 def _write_rows(file: ArrayWriter, pages: Sequence[Page], rows: Array, scanned: Scan) -> None:
     rows["key"] = np.array([url_key(page.url) for page in pages], np.uint64)
     rows["target"] = np.array([(p.target and url_key(p.target)) or 0 for p in pages], np.uint64)
-    rows["checksum"] = np.array(list(map(_checksum, pages)), np.uint64)
     rows["title_key"] = hash_rows(Ragged.of([page.title.encode() for page in pages]))
     rows["time"] = [page.time for page in pages]
     rows["date"] = [page.changed or None if page.date is None else page.date for page in pages]
     rows["changes"] = [page.changes and _changes_a_year(page) for page in pages]
     rows["kind"] = [page.kind for page in pages]
-    rows["depth"] = [min(page.depth, 255) for page in pages]
+    rows["depth"] = np.minimum([page.depth for page in pages], 255)
     rows["flags"] = [
         page.private * PRIVATE
         | page.nosnippet * NOSNIPPET
@@ -133,8 +143,8 @@ def _write_rows(file: ArrayWriter, pages: Sequence[Page], rows: Array, scanned: 
         | bool(page.description) * DESCRIBED
         for page in pages
     ]
-    rows["url_length"] = [min(len(page.url), 0xFFFF) for page in pages]
-    rows["url_depth"] = [min(_url_depth(page.url), 255) for page in pages]
+    rows["url_length"] = np.minimum([len(page.url) for page in pages], 0xFFFF)
+    rows["url_depth"] = np.clip([_url_depth(page.url) for page in pages], 0, 255)
     rows["length"] = scanned.lengths
     labels = [
         (number, name, label_key(name, value))
@@ -153,10 +163,12 @@ def _write_rows(file: ArrayWriter, pages: Sequence[Page], rows: Array, scanned: 
     )
 
 
-def _checksum(page: Page) -> int:
+def _checksums(pages: Sequence[Page], texts: Ragged) -> Array:
     """Of the content. Pages with no text are never taken for copies of each other."""
-    own = f"{page.title}\n{page.authors}\n{'' if page.text else page.url}"
-    return xxh3_64_intdigest(b"".join([own.encode(), *page.text]))
+    names = (f"{page.title}\n{page.authors}\n{'' if page.text else page.url}" for page in pages)
+    seeds, text = map(xxh3_64_intdigest, map(str.encode, names)), texts.values.data
+    parts = (text[start:end] for start, end in pairwise(texts.offsets.tolist()))
+    return np.fromiter(map(xxh3_64_intdigest, parts, seeds), np.uint64, len(pages))
 
 
 def _changes_a_year(page: Page) -> int:
@@ -167,4 +179,4 @@ def _changes_a_year(page: Page) -> int:
 def _url_depth(url: str) -> int:
     """Steps below the site's root. A folder's index page stands for the folder."""
     folder = url.endswith(("/", "/index.html"))
-    return max(0, url.count("/") - 2 - folder + ("?" in url))
+    return url.count("/") - 2 - folder + ("?" in url)

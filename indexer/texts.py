@@ -11,7 +11,7 @@ from msgspec import Struct, msgpack
 
 from indexer.arrayfile import ArrayFile, ArrayWriter
 from indexer.kernels import Array
-from indexer.ragged import Ragged, offsets_of
+from indexer.ragged import Ragged
 from pagestore.folder import sync
 from pagestore.page import Page
 from pagestore.text import open_block, unpack_text
@@ -22,17 +22,13 @@ class Extras(Struct, array_like=True):
     fields: dict[str, Any] = {}
 
 
-def write_texts(path: Path, pages: Sequence[Page], block_positions: Array) -> None:
+def write_texts(path: Path, pages: Sequence[Page], positions: Ragged, blocks: Ragged) -> None:
+    """`positions` has, for each page, that of the first word of each of its blocks."""
     extras = [
         msgpack.encode((page.description, page.fields)) if page.description or page.fields else b""
         for page in pages
     ]
-    _write(
-        path,
-        Ragged(block_positions, offsets_of(np.array([len(page.text) for page in pages], np.int64))),
-        Ragged.of([block for page in pages for block in page.text]),
-        Ragged.of(extras),
-    )
+    _write(path, positions, blocks, Ragged.of(extras))
 
 
 def publish_texts(cached: Path, path: Path, withdrawn: Array) -> None:

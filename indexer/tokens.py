@@ -20,10 +20,9 @@ from indexer.characters import (
     UPPER,
     classify,
 )
-from indexer.hashing import EMPTY_HASH, absorb
 from indexer.integers import byte_at
 from indexer.intrinsics import bytes_between, count_ones, trailing_zeros
-from indexer.kernels import Array, Hash, as_index, inline
+from indexer.kernels import Array, as_index, inline
 from indexer.prefetch import prefetch
 from indexer.ragged import NEWLINE
 
@@ -44,12 +43,11 @@ class Tokens(NamedTuple):
 
 
 @inline
-def next_token(text: Array, at: int, end: int, classes: Array) -> tuple[int, int, int, Hash]:
-    """The kind, start, end and unmixed hash of the next token. A section spans its fragment."""
-    state = EMPTY_HASH
+def next_token(text: Array, at: int, end: int, classes: Array) -> tuple[int, int, int]:
+    """The kind, start and end of the next token. A section spans its fragment."""
     while True:
         if at >= end:
-            return END, end, end, state
+            return END, end, end
         first, size = classify(text, at, classes)
         if first >= CONTROL and first != COMBINING:
             break
@@ -57,16 +55,13 @@ def next_token(text: Array, at: int, end: int, classes: Array) -> tuple[int, int
     start = at
     if first == CONTROL:
         if byte_at(text, at) != _SECTION_MARK:
-            return FONT, at, at + 1, state
+            return FONT, at, at + 1
         while at < end and byte_at(text, at) != NEWLINE:
             at += 1
-        return SECTION, start + 1, at, state
+        return SECTION, start + 1, at
     limit = min(end, start + LONGEST_WORD)
     last = COMBINING if first == GLYPH else UPPER
     while True:
-        state = absorb(state, byte_at(text, at))
-        for i in range(1, size):
-            state = absorb(state, byte_at(text, at + i))
         at += size
         if at >= limit:
             break
@@ -74,11 +69,8 @@ def next_token(text: Array, at: int, end: int, classes: Array) -> tuple[int, int
         if not COMBINING <= kind <= last:
             break
     if first == GLYPH:
-        return CHARACTER, start, at, state
-    for _ in range(_suffix(text, at, end, classes)):
-        state = absorb(state, byte_at(text, at))
-        at += 1
-    return WORD, start, at, state
+        return CHARACTER, start, at
+    return WORD, start, at + _suffix(text, at, end, classes)
 
 
 @inline
@@ -108,7 +100,7 @@ def next_tokens(
         at += done
         if plain < WINDOW - 1 or not done:
             i = as_index(count)
-            tokens.kinds[i], tokens.starts[i], at, _ = next_token(text, at, end, classes)
+            tokens.kinds[i], tokens.starts[i], at = next_token(text, at, end, classes)
             tokens.ends[i] = at
             count += tokens.kinds[i] != END
     return count, at

@@ -133,7 +133,7 @@ def _cut(text: Array, classes: Array, spans: Array) -> int:
     before = END
     while True:
         gap = at
-        kind, start, at, _ = next_token(text, at, len(text), classes)
+        kind, start, at = next_token(text, at, len(text), classes)
         if kind == END:
             return count
         role = WORD

@@ -77,7 +77,7 @@ def _find(text: Array, classes: Array, matching: Array, spans: Array) -> int:
     """The ranges of code points of the words at the matching positions."""
     at = position = count = counted = characters = 0
     while True:
-        kind, start, at, _ = next_token(text, at, len(text), classes)
+        kind, start, at = next_token(text, at, len(text), classes)
         if kind == END:
             return count
         if kind > SECTION:

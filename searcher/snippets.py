@@ -191,7 +191,7 @@ def _excerpt(
     opening = True
     while True:
         gap = at
-        kind, start, at, _ = next_token(text, at, len(text), classes)
+        kind, start, at = next_token(text, at, len(text), classes)
         if kind == END:
             return 0, 0, 0, 0
         if kind == FONT:
@@ -219,7 +219,7 @@ def _excerpt(
         size, length = _put(_ELLIPSIS, 0, len(_ELLIPSIS), out, size, length)
     while True:
         gap = at
-        kind, start, at, _ = next_token(text, at, len(text), classes)
+        kind, start, at = next_token(text, at, len(text), classes)
         if font > NAVIGATION:
             stop = start - 1 if kind == SECTION else start
             size, length = _put(text, gap, stop, out, size, length)

@@ -10,7 +10,16 @@ from hypothesis import strategies as st
 
 from indexer.arrayfile import ArrayFile, ArrayWriter
 from indexer.characters import character_classes
-from indexer.hashing import distinct, fetch, new_table, number_keys, quick_keys, sort_keys, store
+from indexer.hashing import (
+    distinct,
+    fetch,
+    new_table,
+    number_keys,
+    quick_keys,
+    repeats,
+    sort_keys,
+    store,
+)
 from indexer.packed import Packed, write_packed
 from indexer.ragged import Ragged
 from indexer.tokens import END, WINDOW, Tokens, next_token, next_tokens
@@ -24,7 +33,7 @@ KEYS = st.lists(st.integers(1, 40) | st.integers(1, 2**64 - 1))
 def cut_both_ways(text, end, classes, tokens):
     singly, batched, at = [], [], 0
     while True:
-        kind, start, at = next_token(text, at, end, classes)[:3]
+        kind, start, at = next_token(text, at, end, classes)
         if kind == END:
             break
         singly.append((kind, start, at))
@@ -63,6 +72,9 @@ def test_keys_are_sorted_and_numbered(values):
         firsts, ranks = number(keys)
         assert firsts.tolist() == list(map(values.index, unique))
         assert ranks.tolist() == list(map(unique.index, values))
+    later, firsts = repeats(keys)
+    pairs = {(i, values.index(key)) for i, key in enumerate(values) if key in values[:i]}
+    assert set(zip(later.tolist(), firsts.tolist(), strict=True)) == pairs
 
 
 @given(KEYS, KEYS)
