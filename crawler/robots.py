@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from protego import Protego
 
@@ -27,27 +28,32 @@ class Robots:
             body = body[: body.rfind(b"\n", 0, MAX_BYTES) + 1]
         # Without its byte order mark, or what an editor has left of one.
         self.text = body.decode(errors="replace").lstrip("\ufeff\ufffd")
-        text = self.text.replace("\r", "\n")
-
-        # Protego matches names by substring, so that a group for "fir" would capture "firkin".
-        def exact(line: re.Match[str]) -> str:
-            name = line[2].lower()
-            ours = agent in (name, _TOKEN_END.split(name)[0])
-            return line[1] + (agent if ours else "another-crawler")
-
-        self._agent = agent
-        self._rules = Protego.parse(_AGENT_LINE.sub(exact, text)) if text else None
-        self.sitemaps = list(self._rules.sitemaps) if self._rules else []
-        self.delay = self._delay(self._rules) if self._rules else 0.0
+        self.agent = agent
+        rules = _parsed(self) if self.text else None
+        self.sitemaps = list(rules.sitemaps) if rules else []
+        self.delay = self._delay(rules) if rules else 0.0
 
     def _delay(self, rules: Protego) -> float:
-        delay = rules.crawl_delay(self._agent) or 0.0
-        if (rate := rules.request_rate(self._agent)) and rate.requests > 0:
+        delay = rules.crawl_delay(self.agent) or 0.0
+        if (rate := rules.request_rate(self.agent)) and rate.requests > 0:
             delay = max(delay, rate.seconds / rate.requests)
         return 0.0 if math.isnan(delay) else max(delay, 0.0)
 
     def allows(self, url: str) -> bool:
-        return self._rules is None or self._rules.can_fetch(url, self._agent)
+        return not self.text or _parsed(self).can_fetch(url, self.agent)
+
+
+@lru_cache(maxsize=2048)
+def _parsed(robots: Robots) -> Protego:
+    """Parsed rules take about 25 times the room of their text, so only recent sites keep them."""
+
+    # Protego matches names by substring, so that a group for "fir" would capture "firkin".
+    def exact(line: re.Match[str]) -> str:
+        name = line[2].lower()
+        ours = robots.agent in (name, _TOKEN_END.split(name)[0])
+        return line[1] + (robots.agent if ours else "another-crawler")
+
+    return Protego.parse(_AGENT_LINE.sub(exact, robots.text.replace("\r", "\n")))
 
 
 def header_directives(values: Iterable[bytes], agent: str) -> set[str]:
