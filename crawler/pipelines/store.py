@@ -83,7 +83,8 @@ def _page(url: str, values: dict[str, Any], visit: Visit | None) -> Page:
         page.fields = _storable(msgspec.json.decode(_json(added)))
     text, links = _text(values.get("text"), "\n"), values.get("links") or []
     if visit is None or visit.document is None:
-        marked, links = remark(text, ""), as_links(links, normalise(url), visit)
+        marked = remark(text, "")
+        links = links if visit and links == visit.links else as_links(links, normalise(url), visit)
     else:
         marked, links = _with_edits(page, text, links, visit)
     page.text, page.links = pack_text(marked), Links.pack(links)
