@@ -1,6 +1,8 @@
 """The `firkin` program."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -12,6 +14,8 @@ from firkin.failures import exit_on_failure
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:  # the process is ours, and its last collection would only cost time
+        atexit.register(gc.freeze)
     with exit_on_failure():
         put_working_folder_last()
         name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
