@@ -17,9 +17,9 @@ from crawler.sites import Sites
 from pagestore.urls import origin
 
 # Rows are leased a stint at a time, to save round trips. A site that is fetched with pauses gets
-# fewer, unless others wait in line, since many thousands of slow sites may be worked on at once.
+# fewer, since thousands may be worked on at once, unless the processor is what sets the pace.
 _STINT, _SMALL_LEASE = 32, 4
-_FEW_SITES = 32  # this many never wait in line
+_FEW_SITES, _MANY_SITES = 32, 1000  # the few never wait in line
 _MAX_PREPARING = 64
 _MAX_UNSAVED, _MAX_GAINS = 10_000, 20_000
 _ROBOTS_RETRY_SECONDS = 600.0
@@ -152,7 +152,8 @@ class Backlog:
         paced = site.delay or (site.server and site.server.gap)
         rows = self._leased[site]
         if self._team.is_mine(site.origin):
-            limit = _SMALL_LEASE if paced and not self._line else _STINT
+            flat_out = self._line and len(self._leased) < _MANY_SITES
+            limit = _SMALL_LEASE if paced and not flat_out else _STINT
             rows += self._frontier.lease(site.origin, limit, self._team.name)
             self._served[site] += len(rows)
             self._team.catch_up()
