@@ -34,7 +34,7 @@ class PoliteDownloader(Downloader):
         self.credentials = Credentials(settings)
         self.visits: dict[Request, Visit] = {}
         self.unread_bytes = self.unsettled_bytes = 0  # of bodies that wait for a reader; the rest
-        self.workers = Workers(settings.getint("WORKERS") - 1)
+        self.workers = Workers(settings)
         self.on_end: Callable[[Turn], None] = lambda turn: None
         self._convoy = Convoy()
         self._tasks: set[asyncio.Task[Response | Request]] = set()

@@ -13,6 +13,7 @@ from struct import Struct
 from typing import TYPE_CHECKING, BinaryIO
 
 import msgspec
+from scrapy.settings import BaseSettings
 
 from crawler.launch import BUFFER_BYTES, take_worker
 from crawler.memory import crawling_memory
@@ -64,8 +65,11 @@ class _Worker:
 
 
 class Workers:
-    def __init__(self, count: int) -> None:
-        self._count = count
+    def __init__(self, settings: BaseSettings) -> None:
+        self._count = settings.getint("WORKERS") - 1
+        # What waits in a queue would overrun a limit on pages.
+        limits = (settings.getint(f"CLOSESPIDER_{kind}COUNT") for kind in ("PAGE", "ITEM"))
+        self._max_queue = min([_MAX_QUEUE, *(8 + limit // 16 for limit in limits if limit)])
         self._workers: list[_Worker] = []
 
     def start(self) -> None:
@@ -78,7 +82,7 @@ class Workers:
         if not ready or response is None or response.status != 200:
             return
         worker = min(ready, key=lambda worker: len(worker.queue))
-        if len(worker.queue) >= _MAX_QUEUE or media_type(response) != "text/html":
+        if len(worker.queue) >= self._max_queue or media_type(response) != "text/html":
             return
         assert worker.tasks
         headers = header_lines(response.headers)
