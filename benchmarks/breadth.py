@@ -91,6 +91,7 @@ def breadth(work: Workspace) -> Iterator[Row]:
         yield Row(title, "pages/s", speed, "small crawl", small, 0.8, note=note)
         yield Row("  peak memory", "MB", peaks[name], "small crawl", peaks["small"], limit=500)
     # Hosts so slow that it takes all of them to keep the crawler busy.
-    rate("slow", "-s", "DOWNLOAD_DELAY=10")
+    (sites[0].root / "robots.txt").write_text(f"{_ROBOTS}Crawl-delay: 15\n")
+    rate("slow")
     note = f"pages of {hosts['slow']:,} hosts"
     yield Row("  peak memory, all hosts at once", "MB", peaks["slow"], limit=500, note=note)

@@ -10,6 +10,7 @@ from firkin import commands
 from firkin.arguments import add_data_option, given_settings, parse
 from firkin.config import Config, put_working_folder_last
 from firkin.config.for_scrapy import apply_user_settings
+from firkin.descriptors import allow_many_connections
 from firkin.failures import exit_on_failure
 
 
@@ -78,5 +79,6 @@ class SpiderCommand(Configured):
 
         assert self.settings is not None
         with exit_on_failure():
+            allow_many_connections()
             if run_spider(self.settings, spidercls, opts.spargs).interrupted:
                 raise KeyboardInterrupt

@@ -6,6 +6,7 @@ With no URL, resume an unfinished crawl, or crawl the remembered seeds again.
 import argparse
 
 from firkin.config import Config
+from firkin.descriptors import allow_many_connections
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -52,5 +53,6 @@ def run(options: argparse.Namespace, config: Config) -> None:
     from crawler.run import crawl
     from firkin.config.for_scrapy import scrapy_settings
 
+    allow_many_connections()
     if crawl(scrapy_settings(config), options.urls).interrupted:
         raise KeyboardInterrupt

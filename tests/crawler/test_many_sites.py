@@ -1,5 +1,6 @@
 """More sites, and more waiting URLs, than are worked on at once."""
 
+import resource
 from contextlib import ExitStack, closing
 
 import pytest
@@ -44,6 +45,18 @@ def test_a_stopped_crawl_goes_on_past_sites_that_have_failed(crawl, webs):
     with pytest.raises(SeedError):
         crawl(RETRY_TIMES=0)
     assert [pages(web) for web in webs[4:]] == [PAGES] * 2
+
+
+@pytest.mark.parametrize("front", [("firkin",), ("scrapy", "site", "-a")])
+def test_more_connections_than_the_soft_limit_on_files(crawl, front):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (32, 1024))
+
+    with ExitStack() as stack:
+        seeds = [stack.enter_context(MockWeb({"/": page("Home")})).url() for _ in range(32)]
+        words = [*front[1:], f"start={' '.join(seeds)}"] if front[1:] else seeds
+        status, errors = crawl.command(*words, front=front[0], preexec_fn=limit)
+    assert (status, len(crawl.records())) == (0, len(seeds)), errors
 
 
 def test_resuming_reads_no_more_of_a_longer_queue(tmp_path):
