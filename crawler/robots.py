@@ -29,7 +29,7 @@ class Robots:
         # Without its byte order mark, or what an editor has left of one.
         self.text = body.decode(errors="replace").lstrip("\ufeff\ufffd")
         self.agent = agent
-        rules = _parsed(self) if self.text else None
+        rules = _parsed(self).rules if self.text else None
         self.sitemaps = list(rules.sitemaps) if rules else []
         self.delay = self._delay(rules) if rules else 0.0
 
@@ -40,11 +40,20 @@ class Robots:
         return 0.0 if math.isnan(delay) else max(delay, 0.0)
 
     def allows(self, url: str) -> bool:
-        return not self.text or _parsed(self).can_fetch(url, self.agent)
+        return not self.text or _parsed(self).rules.can_fetch(url, self.agent)
+
+
+class _Parsed:
+    def __init__(self, rules: Protego) -> None:
+        self.rules = rules
+
+    def __del__(self) -> None:
+        # Its parts point back at it, and a crawl seldom collects such cycles.
+        vars(self.rules).clear()
 
 
 @lru_cache(maxsize=2048)
-def _parsed(robots: Robots) -> Protego:
+def _parsed(robots: Robots) -> _Parsed:
     """Parsed rules take about 25 times the room of their text, so only recent sites keep them."""
 
     # Protego matches names by substring, so that a group for "fir" would capture "firkin".
@@ -53,7 +62,7 @@ def _parsed(robots: Robots) -> Protego:
         ours = robots.agent in (name, _TOKEN_END.split(name)[0])
         return line[1] + (robots.agent if ours else "another-crawler")
 
-    return Protego.parse(_AGENT_LINE.sub(exact, robots.text.replace("\r", "\n")))
+    return _Parsed(Protego.parse(_AGENT_LINE.sub(exact, robots.text.replace("\r", "\n"))))
 
 
 def header_directives(values: Iterable[bytes], agent: str) -> set[str]:

@@ -1,5 +1,6 @@
 """More sites, and more waiting URLs, than are worked on at once."""
 
+import gc
 import resource
 from contextlib import ExitStack, closing
 
@@ -7,6 +8,7 @@ import pytest
 
 from crawler import backlog
 from crawler.frontier import Row, SqliteFrontier
+from crawler.robots import Robots
 from crawler.run import SeedError
 from pagestore.urls import url_key
 from tests.mockweb import MockWeb, Reply, page, text
@@ -74,3 +76,14 @@ def test_resuming_reads_no_more_of_a_longer_queue(tmp_path):
         return len(counted)
 
     assert steps(200) == steps(2)
+
+
+def test_the_rules_of_old_sites_are_freed_at_once_and_still_hold():
+    gc.collect()
+    gc.disable()
+    try:
+        first, *_ = [Robots(b"User-agent: *\nDisallow: /a", "firkin") for _ in range(3000)]
+        assert gc.collect() < 500
+    finally:
+        gc.enable()
+    assert (first.allows("http://s.test/a"), first.allows("http://s.test/b")) == (False, True)
