@@ -24,6 +24,9 @@ from pagestore.errors import DamagedError, VersionError
 
 VERSION = 2
 _CHUNK = 1 << 18
+# Linux caches a large write in large pages. They are quicker for a searcher to map, but a virtual
+# machine often has to get them from its host first, which takes several times as long as the write.
+_SMALL_WRITE = 1 << 15
 _MAGIC = b"FIRKINAF"
 _FOOTER = Layout("<QQ8s")
 
@@ -60,7 +63,9 @@ class ArrayWriter:
             self._write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
 
     def _write(self, content: memoryview) -> None:
-        self._file.write(content)
+        step = len(content) + 1 if self._durable else _SMALL_WRITE
+        for at in range(0, len(content), step):
+            self._file.write(content[at : at + step])
         while content:
             piece = content[: _CHUNK - self._size % _CHUNK]
             self._chunk.update(piece)

@@ -52,6 +52,8 @@ from pagestore.text import pack_text
 # What one task holds, which bounds a worker's memory.
 _BARREL_BYTES = 48 << 20
 _ANCHOR_BYTES = 32 << 20
+_LEAST_BARREL_BYTES = 1 << 20
+_SAMPLED = 32  # one anchor in so many
 
 
 @dataclass(frozen=True)
@@ -175,7 +177,7 @@ class _Build:
         ]
         mark_copies(documents, rows)
         _finish(voting)
-        anchors, anchoring = self._map_anchors(votes, plan, graph.offsets)
+        anchors, anchoring = self._map_anchors(votes, plan, count)
         notes = {"options": to_builtins(self._options), "mean_length": mean_length}
         write_documents(index, segments, documents, rows, static_rank(rows, ranking), notes)
         ranked = rows["pagerank"][documents.url_ids]
@@ -222,12 +224,14 @@ class _Build:
             self._start(publish_texts, cached, index / text_file(number), withdrawn)
 
     def _map_anchors(
-        self, votes: Sequence[Path], plan: Path, link_offsets: Array
+        self, votes: Sequence[Path], plan: Path, count: int
     ) -> tuple[list[Source], list[Future[None]]]:
-        """In ranges of documents that hold about as many links each."""
-        count, size = len(link_offsets) - 1, sum(path.stat().st_size for path in votes)
-        shares = np.linspace(0, link_offsets[-1], max(4 * self._workers, size // _ANCHOR_BYTES) + 1)
-        cuts = {*link_offsets.searchsorted(shares[1:-1]).tolist(), *range(0, count, MOST_PAGES)}
+        """In ranges of documents that hold about as many anchors each."""
+        size = sum(path.stat().st_size for path in votes)
+        ranges = max(2 * self._workers, size // _ANCHOR_BYTES)
+        samples = [ArrayFile(path, trusted=True)["targets"][::_SAMPLED] for path in votes]
+        targets = np.sort(np.concatenate(samples))
+        cuts = {*targets[:: len(targets) // ranges + 1].tolist()[1:], *range(0, count, MOST_PAGES)}
         sources, tasks = [], []
         for first, end in pairwise([0, *sorted(cuts - {0, count}), count]):
             path = plan.with_name(f"{first}.forward")
@@ -240,7 +244,9 @@ class _Build:
     ) -> Iterable[Path]:
         """Starts every barrel now and the lexicon after them. Yields each in order once done."""
         size = sum(len(ArrayFile(source.path).unverified("barrels")) for source in sources)
-        count, ranking = max(4 * self._workers, size // _BARREL_BYTES), self._options.ranking()
+        # Many, so that the workers end together, unless that would make them tiny.
+        even = min(8 * self._workers, size // _LEAST_BARREL_BYTES)
+        count, ranking = max(even, self._workers, size // _BARREL_BYTES), self._options.ranking()
         paths = [plan.with_name(f"{barrel}.barrel") for barrel in range(count)]
         tasks = [
             self._start(sort_barrel, sources, plan, ranks, ranking, barrel, count, path)
