@@ -97,7 +97,8 @@ def sort_barrel(
     shares = [_share(file, barrel, barrels) for file in files]
     parts = [Ragged.read(file, "barrels", start, end) for file, start, end in shares]
     hits = Ragged.join([*parts, Ragged.of([PADDING.tobytes()])])
-    order, keys = sort_keys(np.concatenate([f["term_keys"][start:end] for f, start, end in shares]))
+    by_share = np.concatenate([file["term_keys"][start:end] for file, start, end in shares])
+    order, keys = sort_keys(by_share)
     owners = np.repeat(np.arange(len(files)), [end - start for _, start, end in shares])[order]
     _, firsts, are_anchors = zip(*sources, strict=True)
     runs = _Runs(
@@ -144,7 +145,7 @@ def sort_barrel(
     with ArrayWriter(path.with_suffix(".terms")) as file:
         full_sizes, short_sizes = np.diff(ends[:, : terms + 1])
         file.add(keys=out.keys[:terms], full=full_sizes, short=short_sizes)
-        _merge_spellings(shares, live, file)
+        _merge_spellings(shares, by_share, live, file)
 
 
 def _share(file: ArrayFile, barrel: int, barrels: int) -> _Share:
@@ -155,16 +156,22 @@ def _share(file: ArrayFile, barrel: int, barrels: int) -> _Share:
     return file, start, end
 
 
-def _merge_spellings(shares: Sequence[_Share], live: Array, out: ArrayWriter) -> None:
-    """`live` says of each term in each share whether any document has it."""
+def _merge_spellings(shares: Sequence[_Share], terms: Array, live: Array, out: ArrayWriter) -> None:
+    """For each term in each share, `terms` has its key, and `live` whether any document has it."""
     lines, counts = (
         Ragged.join(Ragged.read(file, name, start, end) for file, start, end in shares)
         for name in ("spellings", "spelling_counts")
     )
     words, kept = Ragged.of_lines(lines.values), np.flatnonzero(live.repeat(counts.lengths))
-    unique, ranks = number_keys(quick_keys(words)[kept])
+    # Led by the bits that choose the barrel, so that the number of barrels changes nothing.
+    leads = terms.repeat(counts.lengths) >> 64 - _KEY_BITS << 64 - _KEY_BITS
+    keys = (leads | quick_keys(words) >> _KEY_BITS)[kept] | 1
+    unique, ranks = number_keys(keys)
     totals = np.bincount(ranks, counts.values[kept], len(unique)).clip(max=0xFFFFFFFF)
-    out.add(counts=totals.astype(np.uint32), **words.take(kept[unique]).named("words"))
+    order, _ = sort_keys(keys[unique])
+    out.add(
+        counts=totals[order].astype(np.uint32), **words.take(kept[unique[order]]).named("words")
+    )
 
 
 @kernel

@@ -94,6 +94,18 @@ def test_results_do_not_depend_on_segments_cache_or_workers(tmp_path):
         assert [h.score for h in first.hits] == pytest.approx([h.score for h in second.hits], 1e-4)
 
 
+def test_the_files_do_not_depend_on_the_number_of_workers(tmp_path):
+    text = " ".join(f"Configuration{n}s configuration{n}" for n in range(300))
+    pages = [page(name, text, links=[("en", text)], language=name) for name in ("en", "de", "fr")]
+
+    def files(*segments, workers):
+        index(tmp_path, *segments, index_workers=workers)
+        names = "full.barrels", "short.barrels", "index.lexicon", "index.links"
+        return [(tmp_path / "index/current" / name).read_bytes() for name in names]
+
+    assert files(pages, workers=1) == files(workers=3)
+
+
 def test_phrases_work_far_into_a_long_page(tmp_path):
     text = " ".join(f"w{n % 5000}" for n in range(300_000)) + " the very end"
     searcher = index(tmp_path, [page("long", text), page("dense", "a " * 200_000 + "b")])
