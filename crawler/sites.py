@@ -45,6 +45,7 @@ class Sites:
         self._settings = settings
         self._max_delay = settings.getfloat("MAX_CRAWL_DELAY")
         self._fetch = fetch
+        self._started = time.monotonic()
         self._sites: dict[str, Site] = {}
         self._preparing: dict[Site, asyncio.Task[None]] = {}
         self._room = asyncio.Semaphore(settings.getint("CONCURRENT_REQUESTS"))
@@ -88,8 +89,8 @@ class Sites:
             number = self._settings.getfloat
             gap = max(number("DOWNLOAD_DELAY"), 0 if own else number("SERVER_DELAY"))
             limit = number("CONCURRENT_REQUESTS_PER_DOMAIN" if own else "SERVER_CONCURRENCY")
-            # The last run may have asked it a moment ago.
-            self.servers[name] = Server(name, gap, int(limit), own, due=time.monotonic() + gap)
+            # The last run may have asked it just before this one began.
+            self.servers[name] = Server(name, gap, int(limit), own, due=self._started + gap)
             self.servers[name].gate = self.team.gate
         site.server = self.servers[name]
 

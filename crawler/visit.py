@@ -22,7 +22,7 @@ from crawler.readers import (
     resolve_links,
 )
 from crawler.robots import header_directives
-from pagestore.page import NOFOLLOW, Link
+from pagestore.page import NOFOLLOW, Link, Links
 from pagestore.segment import Record
 from pagestore.text import plain
 from pagestore.urls import normalise
@@ -44,6 +44,7 @@ class Visit:
         self.successor: Request | None = None  # a middleware's redirect or retry
         self.error: Exception | None = None
         self.private = False
+        self.packed: tuple[list[bytes], Links] | None = None  # `document.text` and `resolved`
         self.source = b""  # the JSON of an imported record, which has no response
         # What the spider and the pipelines made of it.
         self.records: list[Record] = []

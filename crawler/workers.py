@@ -19,8 +19,8 @@ from crawler.launch import BUFFER_BYTES, take_worker
 from crawler.memory import crawling_memory
 from crawler.readers import Document, ReadOptions, media_type, read, resolve_links
 from crawler.responses import as_headers, as_response, header_lines
-from pagestore.page import Link
-from pagestore.text import plain
+from pagestore.page import Link, Links
+from pagestore.text import pack_text, plain
 
 if TYPE_CHECKING:  # or each worker would load the HTTP client
     from crawler.visit import Visit
@@ -30,7 +30,8 @@ _LENGTH = Struct("<I")
 _MAX_QUEUE = 128
 
 _Task = tuple[str, list[tuple[bytes, bytes]], bytes, ReadOptions]  # URL, headers, body
-_Reading = tuple[Document, str, list[Link]]  # with its plain text and its resolved links
+# With its plain text, its resolved links, and both as they are stored if no pipeline edits them.
+_Reading = tuple[Document, str, list[Link], tuple[list[bytes], Links]]
 _decode_task = msgspec.msgpack.Decoder(_Task).decode
 _decode_reading = msgspec.msgpack.Decoder(_Reading).decode
 
@@ -40,6 +41,22 @@ class _Worker:
         self.queue: deque[asyncio.Future[bytes]] = deque()
         self.tasks: asyncio.StreamWriter | None = None  # while it is ready for them
         self.running = asyncio.create_task(self._run())
+        self._unsent: list[bytes] = []
+
+    def ask(self, task: bytes) -> asyncio.Future[bytes]:
+        """The tasks of one turn of the event loop go in one write."""
+        loop = asyncio.get_running_loop()
+        if not self._unsent:
+            loop.call_soon(self._flush)
+        self._unsent += _LENGTH.pack(len(task)), task
+        self.queue.append(future := loop.create_future())
+        return future
+
+    def _flush(self) -> None:
+        unsent, self._unsent = self._unsent, []
+        if self.tasks:
+            with suppress(OSError, RuntimeError):  # it has just died, and `_run` will answer
+                self.tasks.writelines(unsent)
 
     async def _run(self) -> None:
         process, ours = take_worker()
@@ -84,16 +101,10 @@ class Workers:
         worker = min(ready, key=lambda worker: len(worker.queue))
         if len(worker.queue) >= self._max_queue or media_type(response) != "text/html":
             return
-        assert worker.tasks
         headers = header_lines(response.headers)
         task = msgspec.msgpack.encode((response.url, headers, response.body, visit.options))
-        try:
-            worker.tasks.write(_LENGTH.pack(len(task)) + task)
-        except (OSError, RuntimeError):  # it has just died
-            return
-        worker.queue.append(future := asyncio.get_running_loop().create_future())
-        if reading := await future:
-            visit.document, visit.text, visit.resolved = _decode_reading(reading)
+        if reading := await worker.ask(task):
+            visit.document, visit.text, visit.resolved, visit.packed = _decode_reading(reading)
 
     async def stop(self) -> None:
         for worker in self._workers:
@@ -123,4 +134,5 @@ def _read(url: str, headers: list[tuple[bytes, bytes]], body: bytes, options: Re
     document = read(as_response(url, 200, as_headers(headers), body), options)
     assert document
     links = resolve_links(document.links, document.base)
-    return msgspec.msgpack.encode((document, plain(document.text), links))
+    packed = pack_text(document.text), Links.pack(links)
+    return msgspec.msgpack.encode((document, plain(document.text), links, packed))

@@ -19,7 +19,7 @@ SECTION_MARK = "\x0e"
 BLOCK_BYTES = 4096
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_SECTIONS = re.compile(r"\x0e[^\n]*\n?")
+_SECTIONS = re.compile(rb"\x0e[^\n]*\n?")
 _FONT_MARKS = [bytes([mark]) for mark in range(1, 8)]
 
 
@@ -49,17 +49,12 @@ def one_line(text: str) -> str:
     return " ".join((text if text.isprintable() else unmarked(text)).split())
 
 
-def without(text: str, characters: str) -> str:
-    # Several searches for one character are much faster than one search for any of several,
-    # and `in` is much faster than a `replace` that finds nothing.
-    for character in characters:
-        if character in text:
-            text = text.replace(character, "")
-    return text
-
-
 def plain(marked: str) -> str:
-    return without(_SECTIONS.sub("", marked), "\x01\x02\x03\x04\x05\x06\x07")
+    # Several searches for one byte are much faster than any search for characters.
+    text = _SECTIONS.sub(b"", marked.encode(errors="surrogatepass"))
+    for mark in _FONT_MARKS:
+        text = text.replace(mark, b"")
+    return text.decode(errors="surrogatepass")
 
 
 def pack_text(marked: str) -> list[bytes]:

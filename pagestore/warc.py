@@ -86,7 +86,7 @@ def _record(kind: str, time: float, fields: dict[str, str], block: bytes) -> byt
     head = (
         f"WARC/1.1\r\nWARC-Type: {kind}\r\nWARC-Date: {date}Z\r\n"
         f"WARC-Record-ID: <urn:uuid:{UUID(bytes=os.urandom(16), version=4)}>\r\n"
-        + "".join(f"{name}: {value}\r\n" for name, value in fields.items() if value)
+        + "".join([f"{name}: {value}\r\n" for name, value in fields.items() if value])
         + f"Content-Length: {len(block)}\r\n\r\n"
     )
     return isal_zlib.compress(b"".join((head.encode(), block, b"\r\n\r\n")), 1, _GZIP)

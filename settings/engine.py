@@ -28,7 +28,13 @@ COOKIES_ENABLED = False
 WARN_ON_GENERATOR_RETURN_VALUE = False
 
 DOWNLOAD_HANDLERS_BASE: dict[str, str] = {}
-DOWNLOAD_HANDLERS = {"http": "crawler.http.HttpHandler", "https": "crawler.http.HttpHandler"}
+DOWNLOAD_HANDLERS: dict[str, str | None] = {
+    "http": "crawler.http.HttpHandler",
+    "https": "crawler.http.HttpHandler",
+    # With no reactor, Scrapy puts these two back into the table above.
+    "ftp": None,
+    "ftps": None,
+}
 
 DOWNLOADER_MIDDLEWARES_BASE = {
     "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": 50,

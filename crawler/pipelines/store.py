@@ -87,7 +87,9 @@ def _page(url: str, values: dict[str, Any], visit: Visit | None) -> Page:
         links = links if visit and links == visit.links else as_links(links, normalise(url), visit)
     else:
         marked, links = _with_edits(page, text, links, visit)
-    page.text, page.links = pack_text(marked), Links.pack(links)
+    as_read = visit and visit.document and (marked, links) == (visit.document.text, visit.resolved)
+    packed = visit.packed if visit and as_read else None  # by a worker
+    page.text, page.links = packed or (pack_text(marked), Links.pack(links))
     if visit:
         page.depth, page.private = visit.row.depth, visit.private
         if visit.response is not None:

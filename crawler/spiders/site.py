@@ -36,7 +36,7 @@ from pagestore.urls import hostname, normalise, origin
 logger = logging.getLogger(__name__)
 
 # Rows have their own scope, depth, retries and redirects, so these would only cost time.
-_NOT_NEEDED = {
+_NOT_NEEDED: dict[str, tuple[str, ...]] = {
     "DOWNLOADER_MIDDLEWARES_BASE": ("Offsite", "Retry", "MetaRefresh", "Redirect"),
     "SPIDER_MIDDLEWARES_BASE": ("HttpError", "Referer", "UrlLength", "Depth", "StickyMetaParams"),
 }
@@ -76,6 +76,8 @@ class SiteSpider(RowSpider):
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
         for table, names in _NOT_NEEDED.items():
+            # This one is slow to load even when it is off.
+            names += () if settings.getbool("COOKIES_ENABLED") else ("Cookies",)
             endings = tuple(f".{name}Middleware" for name in names)
             kept = {p: order for p, order in settings[table].items() if not p.endswith(endings)}
             settings.set(table, kept, "spider")

@@ -14,6 +14,7 @@ from warcio import ArchiveIterator
 from pagestore.crawllog import Fate
 from pagestore.errors import FirkinError
 from pagestore.segment import warc_path
+from pagestore.text import unpack_text
 from tests.mockweb import Reply, page
 
 PAGES = 250
@@ -111,6 +112,26 @@ def test_workers_store_the_same_pages_and_may_die(crawl, web, tmp_path):
     assert len(web.paths()) == len(set(web.paths()))
     del web.routes["/robots.txt"]
     assert crawl().fates[Fate.UNCHANGED] == PAGES
+
+
+class EditsSome:
+    def process_item(self, item):
+        number = int(item["url"].rpartition("/")[2])
+        if number % 3 == 1:
+            item["text"] = "Withheld"
+        elif number % 3 == 2:
+            item["links"].append("http://added.test/")
+        return item
+
+
+def test_edits_hold_on_pages_that_a_worker_read(crawl, web):
+    web.routes["/robots.txt"] = Reply("User-agent: *\nCrawl-delay: 0.001")
+    crawl(web.url("/0"), pipelines={EditsSome: 500}, WORKERS=2)
+    latest = crawl.latest()
+    for number in range(PAGES):
+        stored = latest[f"/{number}"]
+        assert (unpack_text(stored.text) == "Withheld") == (number % 3 == 1)
+        assert (b"added.test" in stored.links.url_lines()) == (number % 3 == 2)
 
 
 def test_a_resumed_crawl_that_is_cut_short_says_so(crawl, web):

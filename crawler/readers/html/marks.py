@@ -13,7 +13,7 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from crawler.readers.html.elements import Elements
-from pagestore.text import SECTION_MARK, Font, without
+from pagestore.text import SECTION_MARK, Font
 
 _BREAK = "\0 "
 _EVENT = "\0!"
@@ -125,4 +125,6 @@ def _as_lines(text: str) -> str:
 
 def visible(text: str) -> str:
     """Without soft hyphens and zero-width spaces, which show as nothing inside a word."""
-    return without(text, "\xad\u200b")
+    if "\xad" in text or "\u200b" in text:  # much faster than a `replace` that finds nothing
+        return text.replace("\xad", "").replace("\u200b", "")
+    return text
