@@ -8,7 +8,8 @@ import numpy as np
 from indexer import hits
 from indexer.arrayfile import ArrayFile, ArrayWriter
 from indexer.forward import write_forward
-from indexer.hashing import distinct, hash_rows
+from indexer.hashing import hash_rows
+from indexer.keysort import distinct
 from indexer.ragged import Ragged, offsets_of
 from indexer.scanner import TEXT_PADDING, Runs, scan
 

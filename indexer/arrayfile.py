@@ -114,7 +114,8 @@ class ArrayFile:
         with path.open("rb") as file:
             if os.fstat(file.fileno()).st_size < _FOOTER.size:
                 raise self._damaged("is cut short")
-            mapped = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        mapped = memoryview(self._map)
         length, checksum, magic = _FOOTER.unpack(mapped[-_FOOTER.size :])
         self._body = mapped[: max(0, len(mapped) - _FOOTER.size - length)]
         encoded = mapped[len(self._body) : -_FOOTER.size]
@@ -130,6 +131,10 @@ class ArrayFile:
         self._arrays = contents.arrays
         self._checksums = np.frombuffer(contents.checksums, "<u8")
         self._verified = bytearray([trusted]) * len(self._checksums)
+
+    def is_resized(self) -> bool:
+        """Since it was opened. Reading past the end of a mapped file would kill the process."""
+        return self._map.size() != len(self._map)
 
     def __getitem__(self, name: str) -> Array:
         return self.part(name, 0, None)

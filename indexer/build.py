@@ -22,8 +22,9 @@ from indexer.arrayfile import ArrayFile, ArrayWriter
 from indexer.characters import character_classes
 from indexer.documents import FULL_BELIEF, Documents, choose_documents
 from indexer.generations import new_generation
-from indexer.hashing import hash_rows, new_table, store
+from indexer.hashing import hash_rows
 from indexer.kernels import Array, first_compile
+from indexer.keytable import new_table, store
 from indexer.links import link_graph, resolve_links
 from indexer.options import IndexOptions
 from indexer.publish import (

@@ -8,8 +8,8 @@ import numpy as np
 
 from indexer.arrayfile import ArrayFile
 from indexer.duplicates import SKETCH_SIZE, likeness
-from indexer.hashing import openings, sort_keys
 from indexer.kernels import Array
+from indexer.keysort import locate, openings, sort_keys
 from indexer.ragged import offsets_of
 from pagestore.page import Kind
 
@@ -168,11 +168,3 @@ def _follow(step: Array) -> Array:
     for _ in range(_DOUBLINGS):
         end = end[end]
     return np.where(step[end] == end, end, np.arange(len(step)))
-
-
-def locate(ordered: Array, keys: Array) -> Array:
-    """The place of each key in `ordered`, or -1."""
-    if not len(ordered):
-        return np.full(len(keys), -1)
-    places = np.minimum(np.searchsorted(ordered, keys), len(ordered) - 1)
-    return np.where(ordered[places] == keys, places, -1)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from indexer.hashing import distinct, mix, repeats
+from indexer.hashing import mix
 from indexer.kernels import Array, Hash, as_hash, as_index, inline
+from indexer.keysort import distinct, repeats
 
 SKETCH_SIZE = 64
 _FEWEST = 24  # bins in use; on a shorter page, one changed word is no small difference

@@ -11,10 +11,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from indexer.arrayfile import ArrayWriter
-from indexer.hashing import openings, sort_keys
 from indexer.hits import FORM_SHIFT, PADDING, PLAIN_HIT, POSITION_BITS, write_hit
 from indexer.integers import write_varint
 from indexer.kernels import Array, as_index, as_int, kernel
+from indexer.keysort import openings, sort_keys
 from indexer.ragged import Ragged, offsets_of
 from indexer.scanner import PAGE_SHIFT, TRAITS_BITS, Scan, Words
 from indexer.scratch import scratch

@@ -8,8 +8,9 @@ import numpy as np
 from msgspec import convert
 
 from indexer.arrayfile import ArrayFile
-from indexer.documents import PRIVATE, locate
+from indexer.documents import PRIVATE
 from indexer.kernels import Array
+from indexer.keysort import locate
 from indexer.lexicon import Lexicon
 from indexer.options import IndexOptions
 from indexer.packed import Packed
@@ -43,12 +44,9 @@ class Index:
         self.copied = file["copied"]  # `docID << 1 | opens a group` for each group of copies
         self.sections, self.section_offsets = file["sections"], file["sections_offsets"]
         self.names, self.name_offsets = file["names"], file["names_offsets"]  # "URL\0title\0"
-        self.lexicon = Lexicon(
-            self._words,
-            ArrayFile(path / FULL_BARRELS),
-            ArrayFile(path / SHORT_BARRELS),
-            self.languages,
-        )
+        full, short = ArrayFile(path / FULL_BARRELS), ArrayFile(path / SHORT_BARRELS)
+        self.lexicon = Lexicon(self._words, full, short, self.languages)
+        self._files = file, self._links, self._words, full, short
         # Memory views index several times faster than arrays.
         self._names, self._name_offsets = self.names.data, self.name_offsets.data
         self._segments, self._pages = self.rows["segment"].data, self.rows["page"].data
@@ -56,6 +54,10 @@ class Index:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def is_resized(self) -> bool:
+        """Whether something has written over a file, so that the index must be opened again."""
+        return any(file.is_resized() for file in self._files)
 
     @cached_property
     def private(self) -> bool:
@@ -93,7 +95,9 @@ class Index:
 
     def texts_of(self, document: int) -> tuple[Texts, int]:
         """The file that has a document's text, and its number there."""
-        return self._texts(self._segments[document]), self._pages[document]
+        if self._texts(segment := self._segments[document]).file.is_resized():
+            self._texts.cache_clear()
+        return self._texts(segment), self._pages[document]
 
     def marked_text(self, document: int) -> str:
         texts, page = self.texts_of(document)

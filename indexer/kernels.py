@@ -67,7 +67,7 @@ def first_compile(module: str, what: str) -> Iterator[bool]:
     needed = not done.exists()
     if needed:
         print(
-            f"Compiling {what} for this machine: a few seconds, once.", file=sys.stderr, flush=True
+            f"Compiling {what} for this machine: up to a minute, once.", file=sys.stderr, flush=True
         )
     yield needed
     if needed:

@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from indexer.intrinsics import _address
+from indexer.intrinsics import address_of
 from indexer.kernels import Array
 
 LANES = 128
@@ -21,7 +21,7 @@ _VECTOR = ir.VectorType(_LANE, LANES)
 def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     array, _, width, _ = signature.args
     kind = ir.VectorType(ir.IntType(8 * width.literal_value), LANES)
-    address = _address(context, builder, array, arguments, kind, LANES * width.literal_value)
+    address = address_of(context, builder, array, arguments, kind, LANES * width.literal_value)
     return builder.load(address, align=1, typ=kind)
 
 
@@ -32,7 +32,9 @@ def _spread(builder: Any, value: Any, lane: Any) -> Any:
     return builder.shuffle_vector(one, one, _VECTOR(None))
 
 
-def _sum_first(context: object, array: Any, at: Any, width: Any, count: Any) -> tuple[Any, Any]:
+def _sum_first(
+    typing_context: object, array: Any, at: Any, width: Any, count: Any
+) -> tuple[Any, Any]:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         values = _load(context, builder, signature, arguments)
         count = _spread(builder, arguments[3], values.type.element)
@@ -46,7 +48,9 @@ def _sum_first(context: object, array: Any, at: Any, width: Any, count: Any) -> 
     return types.int64(array, types.int64, width, types.int64), generate
 
 
-def _find_sum(context: object, array: Any, at: Any, width: Any, total: Any) -> tuple[Any, Any]:
+def _find_sum(
+    typing_context: object, array: Any, at: Any, width: Any, total: Any
+) -> tuple[Any, Any]:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         sums = builder.zext(_load(context, builder, signature, arguments), _VECTOR)
         for shift in (1 << bit for bit in range(LANES.bit_length() - 1)):
@@ -59,18 +63,7 @@ def _find_sum(context: object, array: Any, at: Any, width: Any, total: Any) -> t
     return types.int64(array, types.int64, width, types.int64), generate
 
 
-def _choose(context: object, condition: Any, yes: Any, no: Any) -> tuple[Any, Any]:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        chosen = builder.select(*arguments)
-        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
-        return chosen
-
-    return types.int64(types.boolean, types.int64, types.int64), generate
-
-
 # `sum_first(array, at, width, count)`, for a count of up to 128.
 sum_first: Callable[[Array, int, int, int], int] = intrinsic(prefer_literal=True)(_sum_first)
 # `find_sum(array, at, width, total)`: the first lane where the running sum is `total`, or 128.
 find_sum: Callable[[Array, int, int, int], int] = intrinsic(prefer_literal=True)(_find_sum)
-# `yes if condition else no`, which LLVM may not turn into a branch.
-choose: Callable[[bool, int, int], int] = intrinsic(_choose)

@@ -12,8 +12,8 @@ from indexer.arrayfile import ArrayFile
 from indexer.hashing import hash_range, mix
 from indexer.hits import surface_form
 from indexer.integers import byte_at
+from indexer.intrinsics import choose
 from indexer.kernels import Array, as_hash, as_int, kernel
-from indexer.lanes import choose
 from indexer.postings import count_of
 from indexer.ragged import NEWLINE
 from indexer.stems import language_key, stem_in_each

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from indexer.arrayfile import ArrayFile, ArrayWriter
-from indexer.hashing import fetch, hash_rows, number_keys, quick_keys
+from indexer.hashing import hash_rows, quick_keys
 from indexer.kernels import Array, kernel
+from indexer.keytable import fetch, number_keys
 from indexer.pagerank import Graph, edges_of
 from indexer.ragged import Ragged, offsets_of
 from pagestore.page import NAVIGATION, NOFOLLOW, Page

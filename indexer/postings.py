@@ -19,9 +19,9 @@ Documents 3, 10 and 12, with impacts 200, 90 and 90, and one plain hit each, at 
 from typing import NamedTuple
 
 from indexer.integers import byte_at, read_fixed, read_varint, width_of, write_fixed, write_varint
+from indexer.intrinsics import choose, prefetch
 from indexer.kernels import Array, as_index, as_int, inline
-from indexer.lanes import LANES, choose, find_sum, sum_first
-from indexer.prefetch import prefetch
+from indexer.lanes import LANES, find_sum, sum_first
 from indexer.ragged import copy, copy_over
 
 BLOCK = LANES

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from indexer.arrayfile import ArrayFile
-from indexer.intrinsics import bytes_between, load_word, store_word, trailing_zeros
+from indexer.intrinsics import bytes_between, load_word, prefetch, store_word, trailing_zeros
 from indexer.kernels import Array, as_index, inline, kernel
-from indexer.prefetch import prefetch
 
 NEWLINE = 10
 

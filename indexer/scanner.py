@@ -6,7 +6,7 @@ import numpy as np
 
 from indexer.characters import UPPER, character_classes, classify
 from indexer.duplicates import SKETCH_SIZE, add_shingle, shingle_bits
-from indexer.hashing import EMPTY_HASH, find_slot, first_slot, hash_range, mix, new_table, quick_key
+from indexer.hashing import EMPTY_HASH, hash_range, mix, quick_key
 from indexer.hits import (
     CAPITAL,
     FONT_BITS,
@@ -25,8 +25,9 @@ from indexer.hits import (
     length_code,
 )
 from indexer.integers import byte_at
+from indexer.intrinsics import prefetch
 from indexer.kernels import Array, Hash, as_hash, as_index, as_int, inline, kernel
-from indexer.prefetch import prefetch
+from indexer.keytable import find_slot, first_slot, new_table
 from indexer.ragged import Ragged, frozen, offsets_of
 from indexer.scratch import scratch
 from indexer.tokens import (

@@ -54,7 +54,7 @@ class Texts:
     """Reads by a page's number within its segment."""
 
     def __init__(self, file: ArrayFile) -> None:
-        self._file = file
+        self.file = file
         # Memory views index several times faster than arrays.
         self._positions = file["positions"].data
         self._first_blocks = file["positions_offsets"].data
@@ -74,11 +74,11 @@ class Texts:
 
     def _packed(self, block: int) -> Any:
         start, end = self._block_offsets[block], self._block_offsets[block + 1]
-        self._file.verify("blocks", start, end)
+        self.file.verify("blocks", start, end)
         return self._blocks[start:end]
 
     def extras(self, page: int) -> Extras:
-        start, end = self._file.part("extras_offsets", page, page + 2).tolist()
+        start, end = self.file.part("extras_offsets", page, page + 2).tolist()
         if start == end:
             return Extras()
-        return msgpack.decode(self._file.part("extras", start, end).data, type=Extras)
+        return msgpack.decode(self.file.part("extras", start, end).data, type=Extras)

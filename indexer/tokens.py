@@ -21,9 +21,8 @@ from indexer.characters import (
     classify,
 )
 from indexer.integers import byte_at
-from indexer.intrinsics import bytes_between, count_ones, trailing_zeros
+from indexer.intrinsics import bytes_between, count_ones, prefetch, trailing_zeros
 from indexer.kernels import Array, as_index, inline
-from indexer.prefetch import prefetch
 from indexer.ragged import NEWLINE
 
 END, FONT, SECTION, WORD, CHARACTER = range(5)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.hashing import fetch, hash_rows, new_table, number_keys, store
+from indexer.hashing import hash_rows
 from indexer.hits import surface_form
 from indexer.kernels import Array
+from indexer.keytable import fetch, new_table, number_keys, store
 from indexer.ragged import NEWLINE, Ragged, gather
 from indexer.scanner import Words
 from indexer.stems import fold, language_key, stem

@@ -7,9 +7,9 @@ document in a few vector steps. So the second stage draws as many candidates as 
 
 import numpy as np
 
+from indexer.intrinsics import prefetch
 from indexer.kernels import Array, as_index, as_int, inline
 from indexer.postings import Gains, add_impacts
-from indexer.prefetch import prefetch
 from indexer.weights import Tuning
 from searcher.terms import (
     BOUND,

@@ -6,8 +6,8 @@ unscored, and gets what room the pages of other hosts leave.
 
 from typing import NamedTuple
 
+from indexer.intrinsics import prefetch
 from indexer.kernels import Array, as_index, inline
-from indexer.prefetch import prefetch
 from indexer.weights import Tuning
 from searcher.candidates import SCALE, take_best
 from searcher.pool import UNCROWDED, Pool, crowding_host, kept_share

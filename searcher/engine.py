@@ -1,6 +1,7 @@
 """Searching as programs see it."""
 
 import os
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -14,6 +15,7 @@ from searcher.results import Results
 from searcher.snapshot import Order, Snapshot
 
 _T = TypeVar("_T")
+_LOOK_EVERY = 0.001  # seconds, at the sizes of the files
 
 
 class Searcher:
@@ -22,7 +24,7 @@ class Searcher:
     def __init__(self, folder: DataFolder) -> None:
         self.folder = folder
         self._link = str(folder.indexes / "current")
-        self._live = self._open()
+        self._live, self._next_look = self._open(), 0.0
         with first_compile(__name__, "the searcher") as needed:
             if needed:
                 self.using(Snapshot.compile_kernels)
@@ -62,8 +64,11 @@ class Searcher:
 
     def snapshot(self) -> Snapshot:
         """The index that is live now. It does not change when another is published."""
-        live = self._live
-        if self._target() != live[0]:
+        live, resized = self._live, False
+        if (now := time.monotonic()) > self._next_look:
+            resized = live[1].index.is_resized()
+            self._next_look = now + _LOOK_EVERY * (not resized)
+        if resized or self._target() != live[0]:
             self._live = live = self._open()
         return live[1]
 

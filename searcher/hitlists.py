@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.hits import PLAIN_HIT, POSITION_BITS, TEXT, is_fancy, place_of, read_hit, read_text_hit
+from indexer.intrinsics import prefetch
 from indexer.kernels import Array, as_index, as_int, inline
 from indexer.postings import find_posting
-from indexer.prefetch import prefetch
 from searcher.terms import MINOR, REPEATS, list_in
 
 # A decoded hit is `place << 16 | traits`.

@@ -4,8 +4,8 @@ import numpy as np
 
 from indexer.documents import DESCRIBED, NOSNIPPET, THIN, UNCACHED, WITH_FIELDS
 from indexer.index import Index
+from indexer.intrinsics import prefetch
 from indexer.kernels import Array, as_int, kernel
-from indexer.prefetch import prefetch
 from indexer.ragged import copy
 from searcher.analyser import Analyser
 from searcher.results import Hit

@@ -12,9 +12,9 @@ import numpy as np
 from msgspec import Struct
 
 from indexer.index import Index
+from indexer.intrinsics import prefetch
 from indexer.kernels import Array, as_int, inline, kernel
 from indexer.options import Ranking
-from indexer.prefetch import prefetch
 from indexer.weights import hit_weights, make_tuning
 from searcher.candidates import SCALE, count_repeats, find_candidates, take_best, tree_size
 from searcher.drawing import ASIDE_PER_RESULT, MOST_ASIDE, Queue, draw

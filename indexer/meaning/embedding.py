@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from indexer.arrayfile import ArrayFile, ArrayWriter
-from indexer.documents import THIN, locate
+from indexer.documents import THIN
 from indexer.generations import current_generation
 from indexer.index import Index
 from indexer.kernels import Array
+from indexer.keysort import locate
 from indexer.meaning import graph
 from indexer.meaning.model import Model
 from indexer.meaning.passages import passages

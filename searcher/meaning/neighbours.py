@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.arrayfile import ArrayFile
-from indexer.documents import THIN, locate
+from indexer.documents import THIN
 from indexer.index import Index
 from indexer.kernels import Array
+from indexer.keysort import locate
 from indexer.meaning import graph
 from indexer.meaning.vectors import quantised, scale
 from searcher.meaning.scan import scan

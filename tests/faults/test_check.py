@@ -242,6 +242,21 @@ def test_a_damaged_index_gives_the_right_result_or_an_error(tmp_path, monkeypatc
             path.write_bytes(content)
 
 
+@pytest.mark.parametrize("name", ["full.barrels", "index.documents", "index.lexicon", "0.text"])
+def test_a_file_cut_short_under_a_searcher_is_named(tmp_path, name):
+    pages = [corpora.page(str(n), f"sheep w{n} " * 900, f"t{n}") for n in range(300)]
+    searcher = corpora.index(tmp_path, pages)
+    before = searcher.search("sheep w299")
+    path = tmp_path / "index" / "current" / name
+    content = path.read_bytes()
+    os.truncate(path, 100)
+    time.sleep(0.01)
+    with pytest.raises(DamagedError, match=f"{name} is cut short"):
+        searcher.search("sheep w299")
+    path.write_bytes(content)
+    assert searcher.search("sheep w299") == before
+
+
 def test_the_command_from_damage_to_results(data, firkin_program, scrapy_program):
     cut(segment(data), 900)
     for lost in data / "index", data / "log":

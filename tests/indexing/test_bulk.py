@@ -10,16 +10,9 @@ from hypothesis import strategies as st
 
 from indexer.arrayfile import ArrayFile, ArrayWriter
 from indexer.characters import character_classes
-from indexer.hashing import (
-    distinct,
-    fetch,
-    new_table,
-    number_keys,
-    quick_keys,
-    repeats,
-    sort_keys,
-    store,
-)
+from indexer.hashing import quick_keys
+from indexer.keysort import distinct, repeats, sort_keys
+from indexer.keytable import fetch, new_table, number_keys, store
 from indexer.packed import Packed, write_packed
 from indexer.ragged import Ragged
 from indexer.tokens import END, WINDOW, Tokens, next_token, next_tokens
