@@ -15,7 +15,7 @@ INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check -c const
 override URL := $(value URL)
 export URL
 
-.PHONY: run test lint benchmarks browser redis
+.PHONY: run test lint benchmarks chromium redis-server
 
 run: .venv/has-firkin
 ifeq ($(URL),)
@@ -24,24 +24,16 @@ else
 	@set -f; exec $(BIN)/firkin up $$URL $(if $(PORT),--port $(PORT))
 endif
 
-test: .venv/has-test browser redis
+test: .venv/has-test chromium redis-server
 	$(BIN)/python -m pytest $(ARGS)
 
-# The system's Chromium. Only root can install it; without it, the tests in a browser are skipped.
-browser:
-	@if command -v chromium >/dev/null; then :; \
+# Debian's packages. Only root can install them; without one, the tests that need it are skipped.
+chromium redis-server:
+	@if command -v $@ >/dev/null; then :; \
 	elif command -v apt-get >/dev/null && [ "$$(id -u)" = 0 ]; then \
-		echo "Installing chromium for the tests." && apt-get update -qq && \
-		DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium >/dev/null; \
-	else echo "To test the pages in a browser too: sudo apt-get install chromium"; fi
-
-# The tests start a Redis server of their own. Without the program, those tests are skipped.
-redis:
-	@if command -v redis-server >/dev/null; then :; \
-	elif command -v apt-get >/dev/null && [ "$$(id -u)" = 0 ]; then \
-		echo "Installing redis-server for the tests." && apt-get update -qq && \
-		DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends redis-server >/dev/null; \
-	else echo "To test crawls on several machines too: sudo apt-get install redis-server"; fi
+		echo "Installing $@ for the tests." && apt-get update -qq && \
+		DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $@ >/dev/null; \
+	else echo "The tests that need $@ are skipped. To run them: sudo apt-get install $@"; fi
 
 lint: .venv/has-lint .venv/has-test
 	$(BIN)/ruff check .

@@ -22,6 +22,16 @@ from pagestore.text import plain, unpack_text
 _WORD = re.compile(r"\w+(?:(?:\.|::)\w+)*")  # as people type it: an identifier stays whole
 
 
+def sharing_pages(source: Path, root: Path) -> DataFolder:
+    """A data folder whose segments are links to those of `source`."""
+    data = DataFolder.create(root)
+    for link in data.page_files():
+        link.unlink()
+    for segment in DataFolder.open(source).page_files():
+        (data.repository / segment.name).symlink_to(segment)
+    return data
+
+
 class Corpus:
     """`root/data` is given. The rest of `root` is derived from it when first needed."""
 
@@ -54,9 +64,7 @@ class Corpus:
         self, folder: Path, weights: dict[str, int], more: Iterable[Page] = ()
     ) -> Iterator[Path]:
         """A data folder with the same pages and `more`, indexed with other weights."""
-        data = DataFolder.create(folder / "data")
-        for segment in DataFolder.open(self.data).page_files():
-            (data.repository / segment.name).symlink_to(segment)
+        data = sharing_pages(self.data, folder / "data")
         records = b"".join([HEADER, *map(encode_page, more), SEAL])
         (data.repository / "more.pages").write_bytes(records)
         run(FIRKIN, "index", "--data", data.root, "-s", f"RANKING_WEIGHTS={json.dumps(weights)}")

@@ -27,12 +27,16 @@ _SETS = (
 )
 
 
-def collections(work: Workspace) -> Iterator[Row]:
-    """SciFact, CACM, Cranfield and Stack Overflow's Python questions, against tantivy."""
+def collection(name: str) -> Path:
     if not (reference := os.environ.get("FIRKIN_REFERENCE_DATA")):
         raise SystemExit("Set FIRKIN_REFERENCE_DATA to the folder that holds relevance/.")
+    return Path(reference, "relevance", name)
+
+
+def collections(work: Workspace) -> Iterator[Row]:
+    """SciFact, CACM, Cranfield and Stack Overflow's Python questions, against tantivy."""
     for name, measure, target in _SETS:
-        source, corpus = Path(reference, "relevance", name), Corpus(name, work.scratch(name))
+        source, corpus = collection(name), Corpus(name, work.scratch(name))
         base = _load(source, corpus)
         queries, judged = read_queries(source / "queries.tsv"), read_judgments(source / "qrels.txt")
         grades, _ = grade(firkin.open(corpus.firkin_index()), queries, judged, [measure], base)

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from benchmarks.folder_server import hosting
 from benchmarks.processes import emptied, in_new_process, in_turn
 from benchmarks.rows import Row
-from benchmarks.soak import hosting
 from benchmarks.workspace import Workspace
 
 

@@ -1,20 +1,20 @@
 """Search by meaning, beside Firkin's own word search."""
 
-import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean, median
 
 import firkin
+from benchmarks.corpus import sharing_pages
 from benchmarks.engines import Search, open_firkin
+from benchmarks.judged import collection
 from benchmarks.processes import FIRKIN, run
 from benchmarks.relevance import labelled, reciprocal_ranks
 from benchmarks.rows import Row
 from benchmarks.workspace import Workspace
 from firkin.evaluation import grade
 from firkin.trec import read_judgments, read_queries
-from pagestore.folder import DataFolder
 
 _PEER = "words alone"
 _MOST_LOST = 0.01  # on names and identifiers
@@ -40,9 +40,7 @@ def meaning(work: Workspace) -> Iterator[Row]:
 
 def scifact(work: Workspace) -> Iterator[Row]:
     """Search by meaning on SciFact."""
-    if not (reference := os.environ.get("FIRKIN_REFERENCE_DATA")):
-        raise SystemExit("Set FIRKIN_REFERENCE_DATA to the folder that holds relevance/.")
-    source, words = Path(reference, "relevance", "scifact"), work.scratch("scifact") / "data"
+    source, words = collection("scifact"), work.scratch("scifact") / "data"
     run(FIRKIN, "import", source / "docs.jsonl", "--data", words)
     run(FIRKIN, "index", "--data", words)
     queries, judged = read_queries(source / "queries.tsv"), read_judgments(source / "qrels.txt")
@@ -55,12 +53,7 @@ def scifact(work: Workspace) -> Iterator[Row]:
 
 def _embedded(source: Path, root: Path) -> Path:
     """A data folder with the pages of `source`. It keeps its vectors from run to run."""
-    data = DataFolder.create(root)
-    for link in data.page_files():
-        link.unlink()
-    for segment in DataFolder.open(source).page_files():
-        (data.repository / segment.name).symlink_to(segment)
-    run(FIRKIN, "index", "--data", root, "-s", "MEANING_ENABLED=True")
+    run(FIRKIN, "index", "--data", sharing_pages(source, root).root, "-s", "MEANING_ENABLED=True")
     return root
 
 

@@ -12,8 +12,8 @@ from benchmarks.corpus import Corpus
 from benchmarks.engines import Search, as_words, open_firkin, open_tantivy
 from benchmarks.peers.tantivy_build import TOKENIZERS
 from benchmarks.processes import FIRKIN, in_new_process, in_turn, run
+from benchmarks.relevance import labelled
 from benchmarks.rows import Row
-from benchmarks.testweb import read_table
 from benchmarks.workspace import Workspace
 
 _WARMED_PASSES = 5
@@ -67,13 +67,9 @@ def latency_rows(
             yield Row(f"{name}, {label}, p99", "µs", p99[0], peer, p99[best], 1)
 
 
-def _labelled() -> list[str]:
-    return [query for _, _, query, _ in read_table("queries.tsv")]
-
-
 def search(work: Workspace) -> Iterator[Row]:
     """The top ten for the labelled queries, against tantivy's OR."""
-    yield from latency_rows("labelled queries", work.ten, _labelled(), work.runs)
+    yield from latency_rows("labelled queries", work.ten, labelled()[1], work.runs)
 
 
 def words(work: Workspace) -> Iterator[Row]:
@@ -89,7 +85,7 @@ def phrases(work: Workspace) -> Iterator[Row]:
 
 def snippets(work: Workspace) -> Iterator[Row]:
     """The top ten with snippets, against tantivy's snippet generator."""
-    for name, queries in (("labelled", _labelled()), ("word runs", work.ten.word_runs)):
+    for name, queries in (("labelled", labelled()[1]), ("word runs", work.ten.word_runs)):
         yield from latency_rows(f"snippets, {name}", work.ten, queries, work.runs, snippets=True)
 
 

@@ -7,21 +7,19 @@ import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import partial
 from http.client import HTTPException
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from threading import Event, Thread
-from typing import Any, NamedTuple
+from threading import Event
+from typing import NamedTuple
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
 import psutil
 
+from benchmarks.folder_server import hosting
 from benchmarks.processes import FIRKIN, run
 from benchmarks.rows import HEADING, Row
 from benchmarks.serving import own_megabytes, serving
@@ -60,19 +58,6 @@ class _Site:
 
 def _links(numbers: range | list[int]) -> str:
     return " ".join(f'<a href="{number}.html">page {number}</a>' for number in numbers)
-
-
-class _QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *arguments: Any) -> None:
-        pass
-
-
-@contextmanager
-def hosting(folder: Path) -> Iterator[str]:
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_QuietHandler, directory=folder)) as host:
-        Thread(target=host.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{host.server_port}/"
-        host.shutdown()
 
 
 def _get(address: str, path: str, **parameters: str) -> bytes:

@@ -4,17 +4,15 @@ import random
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from threading import Thread
 from typing import Any
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
 import firkin
 from benchmarks import testweb
+from benchmarks.folder_server import hosting
 from benchmarks.pdfs import pdf
 from benchmarks.processes import FIRKIN, in_turn, run
 from benchmarks.rows import Row
@@ -124,21 +122,6 @@ def _recrawls(size: str, data: Path, seeds: list[str]) -> Iterator[Row]:
     yield _timed("index after them", size, data, "index")
 
 
-class _Quiet(SimpleHTTPRequestHandler):
-    def log_message(self, *_: object) -> None:
-        pass
-
-
-@contextmanager
-def _folder_served(folder: Path) -> Iterator[str]:
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=folder)) as server:
-        Thread(target=server.serve_forever).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/"
-        finally:
-            server.shutdown()
-
-
 def _large_pages(work: Workspace) -> Iterator[Row]:
     chance, site = random.Random(1), work.scratch("large")
     words = [f"w{int(50_000 * chance.random() ** 3)}" for _ in range(1_500_000)]
@@ -153,7 +136,7 @@ def _large_pages(work: Workspace) -> Iterator[Row]:
     (site / "pdfs").mkdir()
     for number in range(200):
         (site / f"pdfs/{number}.pdf").write_bytes(pdf(*sheets[5 * number : 5 * number + 5]))
-    with _folder_served(site) as address:
+    with hosting(site) as address:
         for name, path in (
             ("a 10 MB page", "long.html"),
             ("a page of 50,000 links", "links/"),

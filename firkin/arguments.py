@@ -7,6 +7,7 @@ import argparse
 import os
 from collections.abc import Sequence
 from difflib import get_close_matches
+from pathlib import Path
 
 from firkin.terminal import say
 from pagestore.errors import FirkinError
@@ -34,6 +35,17 @@ def add_query(parser: argparse.ArgumentParser) -> None:
     """Take every word that is not exactly one of the command's options as `options.query`."""
     parser.add_argument("query", nargs="*", metavar="QUERY", help='words and "quoted phrases"')
     parser.set_defaults(query=[])
+
+
+def row_limit(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError("must be a whole number, 1 or more")
+    return int(text)
+
+
+def file_url(typed: str) -> str:
+    """The URL under which `firkin import` stores what is at this path."""
+    return Path(os.path.realpath(typed.replace("\0", ""))).as_uri()
 
 
 def parse(

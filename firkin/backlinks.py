@@ -1,12 +1,11 @@
 """A page's place in the link graph, for `firkin links`."""
 
 import os
-from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
 
-from firkin.terminal import Style, show, styled
+from firkin.arguments import file_url
 from indexer.index import Index
 from indexer.pagerank import FARTHEST
 from pagestore.current import current_pages
@@ -53,7 +52,7 @@ def link_report(
 ) -> LinkReport | None:
     document = find_page(index, os.fsencode(address).decode(errors="replace"))
     if document is None:
-        document = index.find(Path(os.path.realpath(address)).as_uri())
+        document = index.find(file_url(address))
     if document is None:
         return None
     url, title = index.name(document)
@@ -78,31 +77,3 @@ def link_report(
         list(targets.values())[:limit],
         {"anchors": len(anchors), "incoming": len(sources), "outgoing": len(targets)},
     )
-
-
-def show_report(report: LinkReport) -> None:
-    show(styled(report.title or report.url, Style.TITLE))
-    show(styled(report.url, Style.LINK))
-    show(f"PageRank {report.pagerank:.2f} (the mean is 1), {_depth(report.depth)}")
-    anchors = [f"{anchor.count:>7,}  {styled(anchor.text)}" for anchor in report.anchors]
-    incoming = [f"{_depth(s.depth)}  {styled(s.url, Style.LINK)}" for s in report.incoming]
-    outgoing = [
-        f"{styled(t.url, Style.LINK)}  {styled(t.text)}{' (nofollow)' * t.nofollow}"
-        for t in report.outgoing
-    ]
-    _show_list("Anchor texts", anchors, report.totals["anchors"])
-    _show_list("Linking pages", incoming, report.totals["incoming"])
-    _show_list("Outgoing links", outgoing, report.totals["outgoing"])
-    show()
-
-
-def _depth(depth: int | None) -> str:
-    return f"depth {FARTHEST}+" if depth is None else f"depth {depth}"
-
-
-def _show_list(heading: str, lines: list[str], total: int) -> None:
-    show(f"\n{styled(heading, Style.TITLE)} ({total:,})")
-    for line in lines:
-        show(f"  {line}")
-    if total > len(lines):
-        show(styled(f"  and {total - len(lines):,} more; see --limit", Style.DIM))

@@ -19,6 +19,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     with exit_on_failure():
         put_working_folder_last()
         name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+        if name == "help" and rest:
+            name, rest = rest[0], ["--help"]
         if name in ("-h", "--help", "help"):
             print(_overview())
         elif name == "--version":

@@ -13,7 +13,7 @@ def show_results(results: Results, offset: int) -> None:
         show()
     for name, counts in (results.facets or {}).items():
         if counts:
-            show("  ".join(f"{name}:{value} ({number:,})" for value, number in counts.items()))
+            show(styled("  ".join(f"{name}:{value} ({n:,})" for value, n in counts.items())))
     say(f"{count(results)} for {results.query!r}.")
     if results.relaxed:
         say("No page has the quoted words, so the quotes were ignored.")

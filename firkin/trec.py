@@ -69,8 +69,11 @@ def run_lines(run: Mapping[str, list[str]]) -> Iterator[str]:
     """Scores only restate the ranks, as TREC's tools sort by score and break ties their own way."""
     for query, pages in run.items():
         for rank, page in enumerate(pages, 1):
-            name = re.sub(r"\s", lambda space: quote(space[0]), page)
-            yield f"{query} Q0 {name} {rank} {len(pages) + 1 - rank} firkin\n"
+            yield f"{query} Q0 {as_word(page)} {rank} {len(pages) + 1 - rank} firkin\n"
+
+
+def as_word(page: str) -> str:
+    return re.sub(r"\s", lambda space: quote(space[0]), page)
 
 
 def _read(path: Path) -> str:

@@ -4,6 +4,7 @@ import argparse
 
 from firkin.config import Config
 from firkin.terminal import Style, say, show, show_json, styled
+from firkin.wording import counted
 from pagestore.errors import FirkinError
 
 
@@ -21,7 +22,7 @@ def run(options: argparse.Namespace, config: Config) -> None:
 
     from firkin.config.for_scrapy import scrapy_settings
     from firkin.integrity.checkup import check
-    from firkin.integrity.findings import MEND, counted
+    from firkin.integrity.findings import MEND
 
     settings = scrapy_settings(config)
     checkup = check(folder, settings)

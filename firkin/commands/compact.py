@@ -7,6 +7,7 @@ import argparse
 
 from firkin.config import Config
 from firkin.terminal import say
+from firkin.wording import counted
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -21,6 +22,6 @@ def run(options: argparse.Namespace, config: Config) -> None:
 
     done = compact(DataFolder.open(config["DATA_DIR"]), options.purge)
     say(
-        f"Kept {done.kept:,} records and dropped {done.dropped:,}. The repository went from "
-        f"{done.bytes_before / 1e6:,.1f} MB to {done.bytes_after / 1e6:,.1f} MB."
+        f"Kept {counted(done.kept, 'record')} and dropped {done.dropped:,}. The repository went "
+        f"from {done.bytes_before / 1e6:,.1f} MB to {done.bytes_after / 1e6:,.1f} MB."
     )

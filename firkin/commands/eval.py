@@ -6,6 +6,7 @@ from pathlib import Path
 import firkin
 from firkin.config import Config
 from firkin.terminal import say, show, show_json
+from firkin.wording import counted
 from pagestore.errors import FirkinError
 
 
@@ -29,7 +30,8 @@ def run(options: argparse.Namespace, config: Config) -> None:
     config.refuse_index_options()
     searcher = firkin.open(config["DATA_DIR"])
 
-    from firkin.evaluation import ANCHOR_MEASURES, MEASURES, grade, grade_by_anchors
+    from firkin.anchor_evaluation import ANCHOR_MEASURES, grade_by_anchors
+    from firkin.evaluation import MEASURES, grade
 
     if options.queries:
         files = trec.read_queries(options.queries), trec.read_judgments(options.judgments)
@@ -44,4 +46,4 @@ def run(options: argparse.Namespace, config: Config) -> None:
         return
     for name, value in grades.measures.items():
         show(f"{name:<12}{value:.4f}")
-    say("\n".join([f"Over {grades.queries:,} queries.", *grades.notes]))
+    say("\n".join([f"Over {counted(grades.queries, 'query', 'queries')}.", *grades.notes]))

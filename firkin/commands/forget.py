@@ -7,6 +7,7 @@ import argparse
 
 from firkin.config import Config
 from firkin.terminal import say
+from firkin.wording import counted
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +20,6 @@ def run(options: argparse.Namespace, config: Config) -> None:
     done = forget(config, options.url)
     for seed in done.seeds:
         say(f"Forgot the seed {seed}")
-    say(f"Removed {done.pages:,} page{'s' * (done.pages != 1)}. Run `firkin index` next.")
+    say(f"Removed {counted(done.pages, 'page')}. Run `firkin index` next.")
     if done.returns:
         say("Another seed covers this address. To keep it out of later crawls, use DENY_URLS.")

@@ -4,6 +4,7 @@ import argparse
 
 from firkin.config import Config
 from firkin.terminal import say
+from firkin.wording import counted
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +30,6 @@ def run(options: argparse.Namespace, config: Config) -> None:
     else:
         built = build_index(folder, chosen, say)
     say(
-        f"Indexed {built.pages:,} pages, {built.words:,} words and {built.links:,} links "
-        f"in {built.seconds:.1f} s."
+        f"Indexed {counted(built.pages, 'page')}, {counted(built.words, 'word')} and "
+        f"{counted(built.links, 'link')} in {built.seconds:.1f} s."
     )

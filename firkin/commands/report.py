@@ -5,9 +5,9 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from firkin.arguments import row_limit
 from firkin.config import Config
 from firkin.terminal import Style, inert, say, show, show_json, styled
-from pagestore.errors import FirkinError
 
 if TYPE_CHECKING:
     from firkin.owner.report import Table
@@ -17,7 +17,9 @@ _BAR = 40
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--limit", type=int, metavar="N", help="rows in each table (default: 10)")
+    parser.add_argument(
+        "--limit", type=row_limit, metavar="N", help="rows in each table (default: 10)"
+    )
     parser.add_argument("--json", action="store_true", help="print an object, with all rows")
     parser.add_argument("--graph", type=Path, metavar="FILE", help="draw the link graph as SVG")
     parser.add_argument("--force", action="store_true", help="replace that file if it exists")
@@ -26,8 +28,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, config: Config) -> None:
     from firkin.owner.report import report
 
-    if options.limit is not None and options.limit < 1:
-        raise FirkinError("--limit must be 1 or more.")
     if options.graph:
         _draw(options.graph, options.force, config)
     tables = report(config, options.limit or (None if options.json else 10))

@@ -6,6 +6,7 @@ import sys
 import firkin
 from firkin.config import Config
 from firkin.terminal import say
+from firkin.wording import counted
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -38,7 +39,7 @@ def run(options: argparse.Namespace, config: Config) -> None:
         if site.locked:
             say("This index holds private pages. The link below carries your token.")
         page = address + login * site.locked
-        say(f"Searching {site.searcher.pages:,} pages at {page} (Ctrl-C stops)")
+        say(f"Searching {counted(site.searcher.pages, 'page')} at {page} (Ctrl-C stops)")
         # A log is no place for the token.
         say(f"Your console is at {address}{f'{login}&then=' * sys.stderr.isatty()}console")
         server.run(site, listener, console.routes(config))

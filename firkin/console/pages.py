@@ -135,11 +135,8 @@ class Console:
         return RedirectResponse("votes", 303)
 
     def judgments(self, request: Request) -> Response:
-        files, name = (
-            voting.judgments(voting.tallies(_folder(request))),
-            request.path_params["name"],
-        )
-        if name not in files:
+        files = voting.judgments(voting.tallies(_folder(request)))
+        if (name := request.path_params["name"]) not in files:
             raise HTTPException(404)
         disposition = {"content-disposition": f'attachment; filename="{name}"'}
         return PlainTextResponse(files[name], headers=disposition)

@@ -8,6 +8,7 @@ from html import escape
 from firkin.backlinks import depth_of
 from firkin.exports.output import Output
 from firkin.terminal import say
+from firkin.wording import counted
 from indexer.generations import current_generation
 from indexer.index import Index
 from pagestore.folder import DataFolder
@@ -45,7 +46,7 @@ def export(folder: DataFolder, prefix: str, output: Output) -> None:
                 file.write(start + (end + start).join(sources) + end)
                 links += len(sources)
         file.write(b"</graph>\n</graphml>\n")
-    say(f"Exported {len(names):,} pages and {links:,} links.")
+    say(f"Exported {counted(len(names), 'page')} and {counted(links, 'link')}.")
 
 
 def _xml(text: str) -> str:

@@ -24,9 +24,11 @@ class Output:
         if self.path is None:
             return
         if not self.path.parent.is_dir():
-            raise FirkinError(f"There is no folder {self.path.parent}. Check --output.")
+            raise FirkinError(
+                f"There is no folder {self.path.parent} to write {self.path.name} in."
+            )
         if self.path.exists() and not self.path.is_file():
-            raise FirkinError(f"{self.path} is not a file. Give --output a file's name.")
+            raise FirkinError(f"{self.path} is not a file. Give a file's name.")
         if os.path.lexists(self.path) and not self.force:
             raise FirkinError(f"{self.path} exists. Name another file, or replace it with --force.")
 

@@ -9,6 +9,7 @@ from msgspec.json import encode
 
 from firkin.exports.output import Output
 from firkin.terminal import inert, say
+from firkin.wording import counted
 from pagestore.current import current_pages
 from pagestore.folder import DataFolder
 from pagestore.page import Kind, Page
@@ -36,7 +37,7 @@ def released_pages(folder: DataFolder, prefix: str) -> Iterator[Page]:
                 page.links = page.links.pack(links)
             yield page
     note = f", {withheld:,} of them without text (nosnippet or noarchive)" if withheld else ""
-    say(f"Exported from {count:,} page{'s' * (count != 1)}{note}.")
+    say(f"Exported from {counted(count, 'page')}{note}.")
 
 
 def timestamp(seconds: float | None) -> str | None:

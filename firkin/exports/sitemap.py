@@ -7,6 +7,7 @@ from urllib.parse import quote
 from firkin.exports.output import Output
 from firkin.exports.pages import timestamp
 from firkin.terminal import say
+from firkin.wording import counted
 from indexer.documents import PRIVATE, THIN
 from indexer.generations import current_generation
 from indexer.index import Index
@@ -38,7 +39,7 @@ def export(folder: DataFolder, prefix: str, output: Output) -> None:
             _write(target, "urlset", part)
         entries = [_entry("sitemap", f"{sites[0]}/{quote(p.name)}", "") for p in paths]
         _write(output, "sitemapindex", entries)
-    say(f"Exported {len(pages):,} URLs.")
+    say(f"Exported {counted(len(pages), 'URL')}.")
     if len(sites) > 1:
         say(f"note: They are of {len(sites):,} sites. For one of them, add --under {sites[0]}")
 

@@ -6,9 +6,11 @@ from msgspec import Struct
 from scrapy.settings import Settings
 
 from crawler.ledger import open_frontier, storage_errors
-from firkin.integrity.derived import check_frontier, check_index, stored_urls
-from firkin.integrity.findings import MEND, Finding, counted
+from firkin.integrity.findings import MEND, Finding
+from firkin.integrity.frontier import check_frontier, stored_urls
+from firkin.integrity.index import check_index
 from firkin.integrity.repository import Survey
+from firkin.wording import counted
 from pagestore.folder import DataFolder
 from pagestore.urls import url_key
 

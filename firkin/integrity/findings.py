@@ -10,7 +10,3 @@ class Finding(Struct, frozen=True):
     file: str
     damage: str
     remedy: str
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

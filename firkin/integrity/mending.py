@@ -14,9 +14,9 @@ from crawler.importing.entries import Entry
 from crawler.importing.run import import_entries
 from crawler.ledger import Ledger, storage_errors
 from crawler.readers import ReadOptions
-from firkin.integrity.derived import check_frontier, stored_urls
-from firkin.integrity.findings import counted
+from firkin.integrity.frontier import check_frontier, stored_urls
 from firkin.integrity.repository import Place, Segment, Survey, place_of
+from firkin.wording import counted
 from pagestore.folder import DataFolder, sync
 from pagestore.page import Page
 from pagestore.pagefile import salvage_pages

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crawler.importing.warcframes import Frame, frames
-from firkin.integrity.findings import MEND, Finding, counted
+from firkin.integrity.findings import MEND, Finding
+from firkin.wording import counted
 from pagestore.errors import DamagedError
 from pagestore.folder import DataFolder
 from pagestore.page import Page

@@ -1,12 +1,14 @@
 """What the crawler knows and would decide, read without disturbing a crawl that is running."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
+from ipaddress import ip_address
 
 from scrapy.settings import Settings
 
+from crawler.addresses import AddressGuard, Networks
 from crawler.frontier import Frontier
 from crawler.ledger import open_frontier
 from crawler.robots import product_token
@@ -16,6 +18,7 @@ from crawler.seeds import Seed, remembered
 from firkin.config import Config
 from firkin.config.for_scrapy import scrapy_settings
 from pagestore.folder import DataFolder
+from pagestore.urls import hostname
 
 
 @dataclass
@@ -45,6 +48,16 @@ class Crawl:
     def robots_text(self, site: str) -> str | None:
         """An origin's robots.txt as last read, or None if it never was."""
         return next(iter(self.frontier.notes(f"robots {site}/")), None)
+
+    def address_refusal(self, url: str) -> str:
+        """What the address guard will say, if that can be told with no name to look up."""
+        guard = AddressGuard(Networks("ALLOW_NETWORKS", self.settings.getlist("ALLOW_NETWORKS")))
+        guard.named = {hostname(seed.url) for seed in self.seeds if not seed.submitted}
+        remedy = "ALLOW_NETWORKS can admit it."
+        with suppress(ValueError):
+            if not guard.permits(host := hostname(url), ip_address(host)):
+                return f"{host} is a private address that no seed names. {remedy}"
+        return ""
 
 
 @contextmanager

@@ -1,14 +1,13 @@
 """Undoing a crawl or an import: its seeds are dropped, and its pages are recorded as removed."""
 
 import asyncio
-import os
 import time
 from contextlib import closing, suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from crawler.ledger import Ledger, storage_errors
 from crawler.seeds import drop_seed, remembered, seed_urls
+from firkin.arguments import file_url
 from firkin.config import Config
 from firkin.config.for_scrapy import scrapy_settings
 from firkin.owner.crawl import Crawl
@@ -61,7 +60,7 @@ def _spellings(address: str) -> set[str]:
     """As an ID, a path and a URL, each without a final slash."""
     if address.rstrip("/:").lower() in ("", "http", "https"):  # as an unset shell variable leaves
         raise FirkinError("Name a site, such as https://example.org/docs/.")
-    names = {address, Path(os.path.realpath(address)).as_uri()}
+    names = {address, file_url(address)}
     with suppress(FirkinError):
         names.update(filter(None, map(normalise, seed_urls([address]))))
     return {name.removesuffix("/") for name in names}

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from crawler.addresses import Networks
 from firkin.owner.crawl import Crawl
-from firkin.owner.story import moment
+from firkin.wording import moment
 from pagestore.crawllog import Event, Fate, read_run, whole_runs
 from pagestore.urls import origin
 

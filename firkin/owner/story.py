@@ -1,6 +1,5 @@
 """A URL's story as `firkin why` tells it."""
 
-from datetime import UTC, datetime
 from typing import Literal
 
 from msgspec import Struct, field
@@ -39,11 +38,3 @@ class Story(Struct):
     indexed: bool = False  # as a result of its own
     chapters: list[Chapter] = field(default_factory=list)
     contest: Contest | None = None
-
-
-def moment(seconds: float) -> str:
-    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S} UTC"
-
-
-def counted(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'s' * (number != 1)}"

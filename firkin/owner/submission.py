@@ -3,7 +3,6 @@
 from crawler.seeds import seed_urls
 from firkin.config import Config
 from firkin.owner.crawl import open_crawl
-from firkin.owner.why_crawl import address_refusal
 from pagestore.errors import FirkinError
 from pagestore.inbox import Queued
 from pagestore.urls import normalise
@@ -15,6 +14,6 @@ def submission(config: Config, typed: str) -> Queued:
     if len(typed.split()) != 1 or not urls or (url := normalise(urls[0])) is None:
         raise FirkinError("Give one address, such as https://example.org/docs/.")
     with open_crawl(config) as crawl:
-        if refusal := address_refusal(crawl, url):
+        if refusal := crawl.address_refusal(url):
             raise FirkinError(f"{refusal} Or run `firkin crawl URL`.")
     return Queued("site", url)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from urllib.parse import quote
 
 import msgspec
 
+from firkin.trec import as_word
 from indexer.options import IndexOptions
 from pagestore.errors import DamagedError
 from pagestore.folder import DataFolder, replace_file
@@ -82,7 +82,7 @@ def judgments(counted: list[Tally]) -> dict[str, str]:
     return {
         "queries.tsv": "".join(f"{n}\t{_as_text(query)}\n" for query, n in ids.items()),
         "qrels.txt": "".join(
-            f"{ids[t.query]} 0 {_as_word(t.url)} {int(t.yes > t.no)}\n" for t in decided
+            f"{ids[t.query]} 0 {as_word(t.url)} {int(t.yes > t.no)}\n" for t in decided
         ),
     }
 
@@ -91,7 +91,3 @@ def _as_text(query: str) -> str:
     """A space in front keeps a spreadsheet from reading a formula, and changes no search."""
     query = one_line(query)
     return " " * query.startswith(("=", "+", "-", "@", '"')) + query
-
-
-def _as_word(url: str) -> str:
-    return "".join(quote(letter) if letter.isspace() else letter for letter in url)

@@ -1,15 +1,14 @@
 """Why a URL is, or is not, a result."""
 
-import os
-from pathlib import Path
-
 from crawler.seeds import seed_urls
+from firkin.arguments import file_url
 from firkin.config import Config
 from firkin.owner.crawl import Crawl, open_crawl
 from firkin.owner.mentions import Mentions
-from firkin.owner.story import Chapter, Story, moment
+from firkin.owner.story import Chapter, Story
 from firkin.owner.why_crawl import MOST_SHOWN, crawl_chapters
 from firkin.owner.why_index import contest, index_chapter
+from firkin.wording import moment
 from pagestore.crawllog import read_log
 from pagestore.errors import FirkinError
 from pagestore.folder import DataFolder
@@ -53,7 +52,7 @@ def _meant(crawl: Crawl, live: Snapshot | None, address: str) -> str:
     """The normal form of a URL, an imported ID or a file's URL, as people type them."""
     if url := normalise(address):
         return url
-    spellings = [address, Path(os.path.realpath(address.replace("\0", ""))).as_uri()]
+    spellings = [address, file_url(address)]
     spellings += filter(None, (normalise(f"{s}://{address}") for s in ("https", "http")))
     for url in spellings:
         known = crawl.frontier.find(url_key(url)) or next(read_log(crawl.folder, url), None)

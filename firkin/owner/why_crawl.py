@@ -2,18 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from ipaddress import ip_address
 
-from crawler.addresses import AddressGuard, Networks
 from crawler.scope import DENIED, folder_of
 from firkin.owner.crawl import Crawl
 from firkin.owner.mentions import Mentions
 from firkin.owner.robots_line import ruling
-from firkin.owner.story import Chapter, counted, moment
+from firkin.owner.story import Chapter
+from firkin.wording import counted, moment
 from pagestore.crawllog import Event, Fate, read_log
 from pagestore.inbox import Queued, queued
-from pagestore.urls import authority, hostname, origin, url_key
+from pagestore.urls import authority, origin, url_key
 
 MOST_SHOWN = 8
 
@@ -77,18 +75,8 @@ def _scope(crawl: Crawl, url: str, has_history: bool) -> Chapter:
 
 
 def _in_scope(crawl: Crawl, url: str, line: str) -> Chapter:
-    refusal = address_refusal(crawl, url)
+    refusal = crawl.address_refusal(url)
     return Chapter("Scope", "stop" if refusal else "ok", [refusal or line], refusal)
-
-
-def address_refusal(crawl: Crawl, url: str) -> str:
-    """What the address guard will say, if that can be told with no name to look up."""
-    guard = AddressGuard(Networks("ALLOW_NETWORKS", crawl.settings.getlist("ALLOW_NETWORKS")))
-    guard.named = {hostname(seed.url) for seed in crawl.seeds if not seed.submitted}
-    with suppress(ValueError):
-        if not guard.permits(host := hostname(url), ip_address(host)):
-            return f"{host} is a private address that no seed names. ALLOW_NETWORKS can admit it."
-    return ""
 
 
 def _robots(crawl: Crawl, url: str) -> Chapter:

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from firkin.owner.story import Chapter, Contest, counted, moment
+from firkin.owner.story import Chapter, Contest
+from firkin.wording import counted, moment
 from indexer.documents import NOSNIPPET, THIN
+from indexer.publish import DOCUMENTS
 from pagestore.page import Kind, Page
 from searcher.ranking import MOST_RESULTS
 from searcher.results import Hit
@@ -19,7 +21,7 @@ def index_chapter(live: Snapshot | None, url: str, record: Page | None) -> Chapt
         verdict = "It is stored, but there is no index yet. Run `firkin index`." * stored
         return Chapter("Index", "stop", ["There is no index yet."], verdict)
     index = live.index
-    built = (index.path / "index.documents").stat().st_mtime
+    built = (index.path / DOCUMENTS).stat().st_mtime
     if (document := index.find(url)) is None:
         lines = [f"Not in the index of {moment(built)}."]
         return Chapter("Index", "stop", lines, _NOT_YET * stored)
