@@ -9,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from pagestore.current import newest_places
 from pagestore.errors import DamagedError
 from pagestore.folder import DataFolder, sync
 from pagestore.page import Kind, Page
@@ -30,48 +31,41 @@ def compact(folder: DataFolder, purge: bool = False) -> Compacted:
     with folder.lock("crawl"), folder.lock("index"):
         recover(folder)
         before, paths = _size(folder), all_page_files(folder)
-        counts, survivors = _survivors(paths, purge)
+        survivors, records = _survivors(paths, purge), 0
         with closing(SegmentWriter(folder)) as writer:
-            for path, count, wanted in zip(paths, counts, survivors, strict=True):
-                if len(wanted) < count or not count:
-                    writer.append_archived(_archived(path, wanted))
+            for path, wanted in zip(paths, survivors, strict=True):
+                pages = read_pages(path)
+                records += len(pages)
+                if len(wanted) < len(pages) or not pages:
+                    writer.append_archived(_archived(path, [pages[n] for n in sorted(wanted)]))
                     drop_segment(path)
         sync(folder.repository)
         kept = sum(map(len, survivors))
-        return Compacted(kept, sum(counts) - kept, before, _size(folder))
+        return Compacted(kept, records - kept, before, _size(folder))
 
 
 def _size(folder: DataFolder) -> int:
     return sum(path.stat().st_size for path in folder.repository.iterdir())
 
 
-def _survivors(paths: list[Path], purge: bool) -> tuple[list[int], list[set[int]]]:
-    """For each segment, how many records it has and the numbers of those to keep."""
-    newest: dict[int, tuple[float, int, int]] = {}
-    content: dict[int, tuple[float, int, int]] = {}
-    counts = []
-    for segment, path in enumerate(paths):
-        pages = read_pages(path)
-        counts.append(len(pages))
-        for number, page in enumerate(pages):
-            key, place = url_key(page.url), (page.time, segment, number)
-            newest[key] = max(place, newest.get(key, place))
-            if page.kind is Kind.CONTENT and not purge:
-                content[key] = max(place, content.get(key, place))
-    # Of two records with one time the later in order holds, and compaction changes the order.
-    older = [place for key, place in content.items() if place[0] < newest[key][0]]
-    survivors: list[set[int]] = [set() for _ in paths]
-    for _, segment, number in (*newest.values(), *older):
-        survivors[segment].add(number)
-    return counts, survivors
+def _survivors(paths: list[Path], purge: bool) -> list[list[int]]:
+    """For each segment, the numbers of the records to keep."""
+    newest = newest_places(paths, lambda page: (url_key(page.url), page.kind is Kind.CONTENT))
+    survivors: list[list[int]] = [[] for _ in paths]
+    for (key, is_content), place in newest.items():
+        time, segment, number = place
+        rival = newest.get((key, not is_content), place)
+        # Of two records with one time the later in order holds, and compaction changes the order.
+        if place >= rival or (is_content and not purge and time < rival[0]):
+            survivors[segment].append(number)
+    return survivors
 
 
-def _archived(path: Path, wanted: set[int]) -> Iterator[tuple[Page, bytes]]:
-    if not wanted:
+def _archived(path: Path, pages: list[Page]) -> Iterator[tuple[Page, bytes]]:
+    if not pages:
         return
-    pages = read_pages(path)
     with warc_path(path).open("rb") as warc:
-        for page in (pages[number] for number in sorted(wanted)):
+        for page in pages:
             warc.seek(page.warc_offset)
             record = warc.read(page.warc_length)
             if whole_length(record) != page.warc_length:

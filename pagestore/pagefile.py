@@ -20,8 +20,6 @@ from pagestore.errors import DamagedError
 from pagestore.page import Page
 
 HEADER = b"firkin pages 1\n"
-# A segment is the indexer's unit of work and of memory, so writers start another past this size.
-SEGMENT_BYTES = 16 << 20
 
 _FRAME = Struct("<II")
 _PAGE_START = b"\xdc\x00"  # MessagePack for an array of 16 to 255 fields

@@ -18,10 +18,12 @@ from typing import BinaryIO
 from pagestore.errors import DamagedError
 from pagestore.folder import DataFolder, sync
 from pagestore.page import Page
-from pagestore.pagefile import HEADER, SEAL, SEGMENT_BYTES, encode_page, open_mark, scan_pages
+from pagestore.pagefile import HEADER, SEAL, encode_page, open_mark, scan_pages
 from pagestore.warc import Capture, page_record, warcinfo, whole_length
 
 Record = tuple[Page, Capture]
+# A segment is the indexer's unit of work and of memory, so writers start another past this size.
+SEGMENT_BYTES = 16 << 20
 
 
 def new_name(owner: str = "") -> str:
