@@ -1,11 +1,4 @@
-"""The frontier in one SQLite file. Memory use does not grow with the number of URLs.
-
-Rows lie in the order in which they were found, not that of their keys, so that work on one site
-writes few of the file's pages however large it is.
-
-Commits are not synced: a power cut may forget the last few, in order, and those URLs are then
-fetched again.
-"""
+"""The frontier in one SQLite file. Memory use does not grow with the number of URLs."""
 
 import sqlite3
 import time
@@ -29,47 +22,23 @@ from crawler.frontier.contract import (
     Row,
     Settled,
 )
-from pagestore.errors import DamagedError, VersionError
+from crawler.frontier.schema import DONE, LEASED, WAITING, connect
 from pagestore.urls import origin as origin_of
 
-_FORMAT = 2
-_WAITING, _LEASED, _DONE = range(3)
 # Keys are unsigned and SQLite's integers are not.
 _SHIFT = 1 << 63
-
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE note (name TEXT PRIMARY KEY, text TEXT);
-CREATE TABLE site (id INTEGER PRIMARY KEY, origin TEXT UNIQUE, delay DEFAULT 0, due DEFAULT 0);
-CREATE TABLE url (
-    key INTEGER UNIQUE, site, round, state, worker, url, role, priority, depth, hops,
-    referrer, anchor_text, request, attempts DEFAULT 0, version DEFAULT 0,
-    drift, sitemap, lastmod, period, history, due DEFAULT 0,
-    checked DEFAULT 0, content_since -- these two repeat the history, for queries
-);
-CREATE TABLE held (key INTEGER PRIMARY KEY, origin, was, becomes, outcome);
-CREATE INDEX waiting ON url (site, priority DESC) WHERE state = {_WAITING};
-CREATE INDEX leased ON url (worker) WHERE state = {_LEASED};
-CREATE TABLE queue AS SELECT 0 AS size;
-CREATE TRIGGER added AFTER INSERT ON url BEGIN UPDATE queue SET size = size + 1; END;
-CREATE TRIGGER moved AFTER UPDATE OF state ON url
-    WHEN (old.state = {_DONE}) != (new.state = {_DONE})
-    BEGIN UPDATE queue SET size = size + (old.state = {_DONE}) - (new.state = {_DONE}); END;
-PRAGMA user_version = {_FORMAT};
-COMMIT;
-"""
 
 # A shorter way to a row that still waits replaces the first.
 _ADD = f"""
 INSERT INTO url (key, site, round, state, url, role, priority, depth, hops, referrer, anchor_text,
     request, drift, sitemap, lastmod, period)
-VALUES (?, ?, ?, {_WAITING}, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-ON CONFLICT DO UPDATE SET round = excluded.round, state = {_WAITING}, attempts = 0,
+VALUES (?, ?, ?, {WAITING}, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+ON CONFLICT DO UPDATE SET round = excluded.round, state = {WAITING}, attempts = 0,
     priority = excluded.priority, depth = excluded.depth, hops = excluded.hops,
     referrer = excluded.referrer, anchor_text = excluded.anchor_text, request = excluded.request,
     drift = excluded.drift
 WHERE round < excluded.round AND (due <= ? OR excluded.depth = 0)
-    OR state = {_WAITING} AND depth > excluded.depth
+    OR state = {WAITING} AND depth > excluded.depth
 """
 
 # A date is news if it is later than the last one listed or, with none, than the last fetch.
@@ -87,7 +56,7 @@ _ROWS = """
 SELECT key, url, role, priority, depth, hops, referrer, anchor_text, request, attempts, version,
     drift, sitemap, lastmod, period, history FROM url
 """
-_BEST = f"{_ROWS} WHERE site = ? AND state = {_WAITING} ORDER BY priority DESC LIMIT ?"
+_BEST = f"{_ROWS} WHERE site = ? AND state = {WAITING} ORDER BY priority DESC LIMIT ?"
 
 _CENSUS = f"""
 SELECT origin, count(content_since), total(content_since < ?1 AND checked >= ?1),
@@ -107,37 +76,11 @@ def _row(columns: Sequence[Any]) -> Row:
 
 class SqliteFrontier:
     def __init__(self, path: Path) -> None:
-        path.touch(mode=0o600)
-        self._db = sqlite3.connect(path, timeout=60, isolation_level=None)
-        try:
-            self._open(path)
-        except BaseException:
-            self._db.close()
-            raise
+        self._db = connect(path)
         self._round = int(self._note("round") or 0)
         self._began = float(self._note("began") or 0)
         self._horizon = inf  # rows that are due later stay out of the round
         self._site_ids: dict[str, int] = {}
-
-    def _open(self, path: Path) -> None:
-        try:
-            version = self._db.execute("PRAGMA user_version").fetchone()[0]
-        except sqlite3.OperationalError:
-            raise
-        except sqlite3.DatabaseError as error:
-            raise DamagedError(
-                f"{path} is damaged ({error}). Delete it and crawl again: it holds no pages."
-            ) from None
-        if version > _FORMAT:
-            raise VersionError(f"{path} was written by a newer Firkin. Upgrade Firkin.")
-        if 0 < version < _FORMAT:
-            raise VersionError(f"{path} is too old. Delete it and crawl again: it holds no pages.")
-        self._db.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-            "PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 10000;"
-        )
-        if not version:
-            self._db.executescript(_SCHEMA)
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
@@ -168,11 +111,11 @@ class SqliteFrontier:
             self.save_note("began", repr(self._began))
             self.save_note("plan", plan)
             self._save_stale({site for (site,) in db.execute("SELECT id FROM site")})
-            retire = f"UPDATE url SET state = {_DONE}, request = ''"
+            retire = f"UPDATE url SET state = {DONE}, request = ''"
             unknown = f"{retire}, version = {UNKNOWN_VERSION}"
-            db.execute(f"{unknown} WHERE state = {_LEASED}")
+            db.execute(f"{unknown} WHERE state = {LEASED}")
             db.execute(f"{unknown} WHERE key IN (SELECT key FROM held)")
-            db.execute(f"{retire} WHERE state = {_WAITING}")
+            db.execute(f"{retire} WHERE state = {WAITING}")
             db.execute(f"DELETE FROM url WHERE role IN ({Role.REQUEST}, {Role.SITEMAP})")
             db.execute("DELETE FROM held")
             return False
@@ -219,6 +162,8 @@ class SqliteFrontier:
                 for row in rows
             ]
             db.executemany(_ADD, values)
+            if listed and len({row.key for row in rows}) < len(rows):
+                db.executemany(_LISTED, listed)  # for rows that an earlier one of the batch made
 
     def revisit(self, origins: Sequence[str], priority: Callable[[str, int], float]) -> None:
         self._db.create_function("priority_of", 2, priority)
@@ -230,7 +175,7 @@ class SqliteFrontier:
             sites = ",".join(map(str, chosen))
             # Stored pages go first, so that a limit on pages keeps to the same ones.
             db.execute(
-                f"UPDATE url SET round = ?1, state = {_WAITING}, attempts = 0, "
+                f"UPDATE url SET round = ?1, state = {WAITING}, attempts = 0, "
                 "priority = priority_of(url, depth) + (content_since NOTNULL) / 2.0 "
                 f"WHERE round < ?1 AND due <= ?2 AND site IN ({sites})",
                 (self._round, self._horizon),
@@ -243,7 +188,7 @@ class SqliteFrontier:
     def promote(self, gains: Mapping[int, float]) -> None:
         with self._transaction() as db:
             db.executemany(
-                f"UPDATE url SET priority = priority + ? WHERE key = ? AND state = {_WAITING}",
+                f"UPDATE url SET priority = priority + ? WHERE key = ? AND state = {WAITING}",
                 [(gain, key - _SHIFT) for key, gain in gains.items()],
             )
 
@@ -251,7 +196,7 @@ class SqliteFrontier:
         with self._transaction() as db:
             found = db.execute(_BEST, (self._site(origin), limit)).fetchall()
             db.executemany(
-                f"UPDATE url SET state = {_LEASED}, worker = ? WHERE key = ?",
+                f"UPDATE url SET state = {LEASED}, worker = ? WHERE key = ?",
                 [(worker, columns[0]) for columns in found],
             )
         return list(map(_row, found))
@@ -271,7 +216,7 @@ class SqliteFrontier:
         ]
         with self._transaction() as db:
             db.executemany(
-                f"UPDATE url SET state = {_DONE}, request = '', version = ? WHERE key = ?", done
+                f"UPDATE url SET state = {DONE}, request = '', version = ? WHERE key = ?", done
             )
             db.executemany(
                 "UPDATE url SET history = ?, due = ?, checked = ?, content_since = ? WHERE key = ?",
@@ -279,7 +224,7 @@ class SqliteFrontier:
             )
             db.executemany("DELETE FROM held WHERE key = ?", [(key,) for _, key in done])
             db.executemany(
-                f"UPDATE url SET state = {_WAITING}, attempts = attempts + 1, "
+                f"UPDATE url SET state = {WAITING}, attempts = attempts + 1, "
                 f"priority = priority - {RETRY_PENALTY} WHERE key = ?",
                 [(outcome.key - _SHIFT,) for outcome in outcomes if outcome.again],
             )
@@ -289,7 +234,7 @@ class SqliteFrontier:
             for (key, origin, was, becomes), outcome in holds:
                 values = key - _SHIFT, origin, was - _SHIFT, becomes - _SHIFT, outcome
                 db.execute("INSERT OR REPLACE INTO held VALUES (?, ?, ?, ?, ?)", values)
-                db.execute(f"UPDATE url SET state = {_DONE}, due = 0 WHERE key = ?", values[:1])
+                db.execute(f"UPDATE url SET state = {DONE}, due = 0 WHERE key = ?", values[:1])
 
     def held(self) -> list[Held]:
         found = self._db.execute("SELECT key, origin, was, becomes FROM held")
@@ -305,8 +250,8 @@ class SqliteFrontier:
 
     def release(self, worker: str, stored: bool = True) -> None:
         self._db.execute(
-            f"UPDATE url SET state = {_WAITING}, version = iif(?, {UNKNOWN_VERSION}, version) "
-            f"WHERE state = {_LEASED} AND worker = ?",
+            f"UPDATE url SET state = {WAITING}, version = iif(?, {UNKNOWN_VERSION}, version) "
+            f"WHERE state = {LEASED} AND worker = ?",
             (stored, worker),
         )
 
@@ -322,7 +267,7 @@ class SqliteFrontier:
 
     def origins(self, waiting: bool) -> list[str]:
         # Without the plus, the columns' types differ and the whole index is read for each site.
-        has_work = f"EXISTS (SELECT 1 FROM url WHERE site = +site.id AND state = {_WAITING})"
+        has_work = f"EXISTS (SELECT 1 FROM url WHERE site = +site.id AND state = {WAITING})"
         query = f"SELECT origin FROM site WHERE {has_work if waiting else 1} ORDER BY due, id"
         return [origin for (origin,) in self._db.execute(query)]
 

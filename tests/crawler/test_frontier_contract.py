@@ -71,6 +71,11 @@ def test_a_shorter_way_replaces_the_first(frontier):
     assert frontier.lease(SITE, 9, "w") == [row("/", depth=1, referrer="near")]
 
 
+def test_a_sitemap_is_heard_in_the_batch_that_first_names_the_row(frontier):
+    frontier.add([row("/", depth=1), row("/", depth=1, sitemap="m", lastmod=10, period=60)])
+    assert frontier.lease(SITE, 9, "w") == [row("/", depth=1, sitemap="m", lastmod=10, period=60)]
+
+
 def test_a_dead_workers_leases_return(frontier, reopen):
     frontier.add([row(f"/{n}", priority=-n) for n in range(3)])
     done, lost = frontier.lease(SITE, 2, "dead")
