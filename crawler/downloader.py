@@ -40,8 +40,9 @@ class PoliteDownloader(Downloader):
         self._tasks: set[asyncio.Task[Response | Request]] = set()
         contact = settings["CONTACT_URL"]
         agent = f"{settings['USER_AGENT']} (+{contact})" if contact else settings["USER_AGENT"]
-        defaults = {"User-Agent": agent} | settings.getdict("DEFAULT_REQUEST_HEADERS")
-        self._headers = [(n, values) for n, values in Headers(defaults).items() if values]
+        defaults = Headers({"User-Agent": agent})
+        defaults.update(settings.getdict("DEFAULT_REQUEST_HEADERS"))
+        self._headers = [(name, values) for name, values in defaults.items() if values]
         if settings["CA_FILE"]:
             tls_context(settings)  # so that a bad file is reported once, and now
 
@@ -139,7 +140,7 @@ class PoliteDownloader(Downloader):
 
     async def _transfer(self, request: Request, turn: Turn) -> Response:
         for name, values in self._headers:
-            dict.setdefault(request.headers, name, list(values))
+            request.headers.setdefault(name, values)
         if secrets := self.credentials.headers(turn.site.origin):
             # On a copy, since redirects and retries are made from the original.
             request = request.copy()

@@ -159,7 +159,7 @@ class HttpHandler:
         proxy, for_proxy = meta.get("proxy"), None
         if not proxy or url.scheme == "https":
             # Only a proxy that relays plain http reads the request's own headers.
-            for_proxy = {name: value for name, value in headers if name == "Proxy-Authorization"}
+            for_proxy = {n: value for n, value in headers if n.lower() == "proxy-authorization"}
             headers = [header for header in headers if header[0] not in for_proxy]
         started = time.monotonic()
         async with self._session(bool(proxy)).request(

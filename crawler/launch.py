@@ -1,11 +1,13 @@
-"""Starting the processes of crawler.workers. It loads nothing heavy, so that a command can start
-them first, and they load Scrapy while it does."""
+"""Starting the processes of crawler.workers.
+
+This loads nothing heavy, so a command can start them first, and they load Scrapy while it does.
+"""
 
 import socket
-import sys
 from subprocess import Popen
 
-_COMMAND = (sys.executable, "-P", "-c", "from crawler.workers import serve; serve()")
+from crawler.pipes import spawn
+
 # Room for many pages, since the event loop is slow to come round and send more.
 BUFFER_BYTES = 4 << 20
 
@@ -27,6 +29,4 @@ def _launch() -> Launched:
     for end in ours, theirs:
         end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, BUFFER_BYTES)
     with theirs:
-        # In its own session, so that Ctrl-C reaches the crawl alone.
-        number = theirs.fileno()
-        return Popen(_COMMAND, stdin=number, stdout=number, start_new_session=True), ours
+        return spawn("crawler.workers", theirs.fileno(), theirs.fileno()), ours

@@ -2,34 +2,35 @@
 
 Fetching, the frontier and the pipelines stay in the crawl's own process, so each server still
 sees one crawler. A worker holds no state: it ends when its input closes, and whatever it fails to
-read is read here instead. Messages are MessagePack, each after its length as a u32.
+read is read here instead.
 """
 
 import asyncio
-import os
 from collections import deque
 from contextlib import suppress
-from struct import Struct
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 import msgspec
+from scrapy.http import HtmlResponse
 from scrapy.settings import BaseSettings
 
 from crawler.launch import BUFFER_BYTES, take_worker
 from crawler.memory import crawling_memory
-from crawler.readers import Document, ReadOptions, media_type, read, resolve_links
-from crawler.responses import as_headers, as_response, header_lines
+from crawler.pipes import LENGTH, answer_all
+from crawler.readers import READERS, Document, ReadOptions, media_type, read, resolve_links
+from crawler.readers.html import read_html
+from crawler.responses import as_headers, header_lines
 from pagestore.page import Link, Links
 from pagestore.text import pack_text, plain
 
 if TYPE_CHECKING:  # or each worker would load the HTTP client
     from crawler.visit import Visit
 
-_LENGTH = Struct("<I")
 # With this many pages waiting for each worker, the crawl's own process reads the next one.
 _MAX_QUEUE = 128
 
-_Task = tuple[str, list[tuple[bytes, bytes]], bytes, ReadOptions]  # URL, headers, body
+# URL, headers, body, and the encoding if a middleware has stated one.
+_Task = tuple[str, list[tuple[bytes, bytes]], bytes, str | None, ReadOptions]
 # With its plain text, its resolved links, and both as they are stored if no pipeline edits them.
 _Reading = tuple[Document, str, list[Link], tuple[list[bytes], Links]]
 _decode_task = msgspec.msgpack.Decoder(_Task).decode
@@ -48,7 +49,7 @@ class _Worker:
         loop = asyncio.get_running_loop()
         if not self._unsent:
             loop.call_soon(self._flush)
-        self._unsent += _LENGTH.pack(len(task)), task
+        self._unsent += LENGTH.pack(len(task)), task
         self.queue.append(future := loop.create_future())
         return future
 
@@ -62,11 +63,11 @@ class _Worker:
         process, ours = take_worker()
         readings, tasks = await asyncio.open_unix_connection(sock=ours, limit=BUFFER_BYTES)
         try:
-            await readings.readexactly(1)
+            tasks.write(LENGTH.pack(1) + b"?")  # no task, but its answer shows that all is loaded
+            await _receive(readings)
             self.tasks = tasks
             while True:
-                [length] = _LENGTH.unpack(await readings.readexactly(_LENGTH.size))
-                reading = await readings.readexactly(length)
+                reading = await _receive(readings)
                 if not (future := self.queue.popleft()).done():
                     future.set_result(reading)
         except (EOFError, OSError):
@@ -79,6 +80,11 @@ class _Worker:
             tasks.transport.abort()
             process.kill()
             process.wait()
+
+
+async def _receive(stream: asyncio.StreamReader) -> bytes:
+    [length] = LENGTH.unpack(await stream.readexactly(LENGTH.size))
+    return await stream.readexactly(length)
 
 
 class Workers:
@@ -99,10 +105,12 @@ class Workers:
         if not ready or response is None or response.status != 200:
             return
         worker = min(ready, key=lambda worker: len(worker.queue))
-        if len(worker.queue) >= self._max_queue or media_type(response) != "text/html":
+        # A worker has only Firkin's reader, and not one that the owner has put in its place.
+        if len(worker.queue) >= self._max_queue or READERS.get(media_type(response)) != read_html:
             return
         headers = header_lines(response.headers)
-        task = msgspec.msgpack.encode((response.url, headers, response.body, visit.options))
+        stated = getattr(response, "_encoding", None)  # `encoding` would search the body for it
+        task = msgspec.msgpack.encode((response.url, headers, response.body, stated, visit.options))
         if reading := await worker.ask(task):
             visit.document, visit.text, visit.resolved, visit.packed = _decode_reading(reading)
 
@@ -114,25 +122,17 @@ class Workers:
 
 @crawling_memory()
 def serve() -> None:
-    with suppress(OSError), os.fdopen(0, "rb") as tasks, os.fdopen(os.dup(1), "wb") as readings:
-        os.dup2(2, 1)  # so that nothing printed is taken for a reading
-        _send(readings, b"\n")
-        while len(head := tasks.read(_LENGTH.size)) == _LENGTH.size:
-            reading = b""
-            # The crawl reads the page again, and reports the cause.
-            with suppress(Exception):
-                reading = _read(*_decode_task(tasks.read(_LENGTH.unpack(head)[0])))
-            _send(readings, _LENGTH.pack(len(reading)) + reading)
+    answer_all(_read)
 
 
-def _send(readings: BinaryIO, message: bytes) -> None:
-    readings.write(message)
-    readings.flush()
-
-
-def _read(url: str, headers: list[tuple[bytes, bytes]], body: bytes, options: ReadOptions) -> bytes:
-    document = read(as_response(url, 200, as_headers(headers), body), options)
-    assert document
-    links = resolve_links(document.links, document.base)
-    packed = pack_text(document.text), Links.pack(links)
-    return msgspec.msgpack.encode((document, plain(document.text), links, packed))
+def _read(task: bytes) -> bytes:
+    """Empty if it fails. The crawl then reads the page itself, and reports the cause."""
+    with suppress(Exception):
+        url, headers, body, encoding, options = _decode_task(task)
+        response = HtmlResponse(url, body=body, encoding=encoding)
+        response.headers = as_headers(headers)
+        if document := read(response, options):
+            links = resolve_links(document.links, document.base)
+            packed = pack_text(document.text), Links.pack(links)
+            return msgspec.msgpack.encode((document, plain(document.text), links, packed))
+    return b""
