@@ -40,6 +40,7 @@ class Backlog:
         self._leased: dict[Site, deque[Row]] = {}
         self._served: dict[Site, int] = {}  # rows leased in each one's stint
         self._line: OrderedDict[Site, None] = OrderedDict()
+        self._ready: OrderedDict[Site, None] = OrderedDict()  # those in line that have their rules
         self._preparing = 0
 
     def __bool__(self) -> bool:
@@ -64,18 +65,26 @@ class Backlog:
         """These origins may have waiting rows."""
         for site in map(self._sites.__getitem__, filter(self._team.is_mine, origins)):
             if site not in self._leased and not site.parked:
-                self._line[site] = None
+                self._line_up(site)
         self._top_up()
+
+    def _line_up(self, site: Site) -> None:
+        self._line[site] = None
+        if site.robots:
+            self._ready[site] = None
 
     def _top_up(self) -> None:
         while len(self._leased) < _FEW_SITES and self._admit():
             pass
 
     def _admit(self) -> bool:
-        """Start on the first site in line, if there is one and there is room."""
-        if self.closed or not self._line or self._preparing >= _MAX_PREPARING:
+        """Start on the first site in line for which there is room, if there is one."""
+        line = self._line if self._preparing < _MAX_PREPARING else self._ready
+        if self.closed or not line:
             return False
-        site, _ = self._line.popitem(last=False)
+        site = next(iter(line))
+        del self._line[site]
+        self._ready.pop(site, None)
         if site not in self._leased and not site.parked:
             self._leased[site], self._served[site] = deque(), 0
             self._enlist(site)
@@ -134,7 +143,7 @@ class Backlog:
                 # Looking ahead, so that the crawl does not wait out a delay to find no work.
                 if not rows and self._line and self._served[site] >= _STINT:
                     del self._leased[site]
-                    self._line[site] = None
+                    self._line_up(site)
                 elif rows or self._lease(site):
                     self.rota.add(site)
                 else:

@@ -2,6 +2,7 @@
 
 import gc
 import resource
+import threading
 from contextlib import ExitStack, closing
 
 import pytest
@@ -37,6 +38,22 @@ def test_sites_in_line_are_crawled_whole_and_wait_for_no_slow_one(crawl, webs):
     assert [pages(web) for web in webs] == [PAGES] * len(webs)
     assert min(slow[0].gaps()) >= 0.15
     assert max(web.hits[-1].time for web in fast) < slow[0].hits[-1].time
+
+
+def test_a_site_does_not_wait_behind_those_that_hang_at_robots_txt(crawl, webs):
+    first, *hanging = webs
+    crawled, in_time = threading.Event(), []
+
+    def robots(hit):
+        in_time.append(crawled.wait(2))
+        return text("")
+
+    first.routes["/"] = page("Home", "", *PAGES, *(web.url() for web in hanging))
+    first.routes[PAGES[-1]] = lambda hit: crawled.set() or page("Last")
+    for web in hanging:
+        web.routes["/robots.txt"] = robots
+    crawl(first.url(), SCOPE="web", ALLOW_NETWORKS=["127.0.0.0/8"])
+    assert in_time == [True] * len(hanging)
 
 
 def test_a_stopped_crawl_goes_on_past_sites_that_have_failed(crawl, webs):
