@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 # Most links repeat a recent one. The frontier catches the repeats that this cache has forgotten.
 _MAX_SEEN = 1 << 17
+_UNSEEN = 1 << 29  # as a depth
 _MAX_ANCHOR_TEXT = 200
 # In units of depth, since priority is minus the depth.
 _INLINK_GAIN, _LISTED_GAIN = 0.25, 1.0
@@ -49,7 +50,7 @@ class Discovery:
         ) or bool(settings.getint("MAX_PAGES_PER_HOST"))
         self._unnamed_sitemaps = settings.getbool("SITEMAPS_ENABLED")
         self._feeds: Counter[str] = Counter()  # by origin
-        self._seen: set[str] = set()
+        self._seen: dict[str, int] = {}  # at its least depth, since a slow page may show a shortcut
         self._warned: set[str] = set()
 
     def admits(self, row: Row) -> bool:
@@ -88,12 +89,12 @@ class Discovery:
                 self._backlog.gains[url_key(url)] += _INLINK_GAIN
         rows = []
         for url, text, flags in links:
-            if url not in seen and not flags & NOFOLLOW:
+            if seen.get(url, _UNSEEN) > depth and not flags & NOFOLLOW:
                 own_drift = drift if drift and traps.in_series(url, source.url) else 0
                 if own_drift > traps.LIMIT:
                     trapped += 1
                     continue
-                seen.add(url)
+                seen[url] = depth
                 if not self._refuses(url, source):
                     row = Row(url_key(url), url, Role.PAGE, self.priority(url, depth), depth)
                     row.referrer, row.anchor_text = source.url, text[:_MAX_ANCHOR_TEXT]
@@ -140,7 +141,7 @@ class Discovery:
             site, name = origin(url), f"feed {url}"
             if name in self._seen or self._feeds[site] >= _MAX_FEEDS:
                 continue
-            self._seen.add(name)
+            self._seen[name] = 0
             if self._scope.has_site(site) and not self._scope.denies(url):
                 self._feeds[site] += 1
                 self._backlog.add([_list_row(url, Role.FEED, 0, source.url)])

@@ -12,7 +12,7 @@ from crawler.failures import Disallowed, describe, is_transient
 from crawler.frontier import History, Role, Row, Settled
 from crawler.readers import media_type, readable
 from crawler.responses import header_lines
-from crawler.visit import Visit
+from crawler.visit import NO_CONTENT, Visit
 from pagestore.crawllog import Event, Fate
 from pagestore.page import Kind, Page
 from pagestore.segment import Record
@@ -105,6 +105,8 @@ class Judge:
             return Fate.UNCHANGED, ""
         if response.status >= 300:
             return Fate.GONE if response.status in _GONE else Fate.FAILED, f"HTTP {response.status}"
+        if response.status in NO_CONTENT and row.role == Role.PAGE:
+            return Fate.GONE, f"HTTP {response.status}"
         if visit.dropped:
             return Fate.DROPPED, visit.dropped
         if row.role == Role.PAGE and not readable(kind := media_type(response)):

@@ -6,6 +6,7 @@ so no delay on the way can make two requests arrive closer together than the gap
 
 import asyncio
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
@@ -14,6 +15,7 @@ from typing import Protocol
 
 from scrapy.http import Headers
 
+from crawler.failures import Parked
 from crawler.robots import Robots
 
 _FIRST_BACKOFF = 0.25
@@ -86,23 +88,27 @@ class Site:
 class Turn:
     """One request's hold on its server. Make one only when the site is due and claimed."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, freed: Callable[[Server], None] | None = None) -> None:
+        """`freed` is called if the start of the answer lets the next gap begin."""
         assert site.server
         self.site, self.server = site, site.server
         self.started = time.monotonic()
         self.sent = False
         self.latency: float | None = None
         self._gated = bool(self.server.gap or site.delay)
-        self._shared = site.gate
+        self._shared, self._freed = site.gate, freed
         self.server.active += 1
         self.server.awaiting |= self._gated
 
     def answered(self, status: int, headers: Headers) -> None:
+        gated = self._gated
         self._count_gap(failed=status in _OVERLOADED)
         if status >= 300 and (wait := retry_after(headers)):
             self.site.due = max(self.site.due, time.monotonic() + wait)
         if self._shared:
             self._shared.report(self.site)
+        if gated and self._freed:
+            self._freed(self.server)
 
     def end(self) -> None:
         if self.sent and self.latency is None:
@@ -134,11 +140,14 @@ class Turn:
 
 
 async def wait_for_turn(site: Site) -> Turn:
+    """Raises if the site is parked meanwhile, as it may be for asking too long a wait."""
     assert site.server
     while (wait := site.due_at() - time.monotonic()) > 0 or not site.claim():
         site.server.freed.clear()
         with suppress(TimeoutError):
             await asyncio.wait_for(site.server.freed.wait(), None if wait == inf else wait + 0.001)
+        if site.parked:
+            raise Parked(site.parked)
     return Turn(site)
 
 

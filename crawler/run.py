@@ -75,17 +75,16 @@ def _borrowed_signals(main_thread: bool) -> Iterator[None]:
 def _conclude(crawler: Crawler, summary: CrawlSummary) -> CrawlSummary:
     if summary.error:
         raise summary.error
-    spider = crawler.spider
-    failures = spider.seed_failures(summary.parked) if isinstance(spider, RowSpider) else []
-    summary.notes += spider.notes() if isinstance(spider, RowSpider) else []
+    if isinstance(crawler.spider, RowSpider):
+        crawler.spider.report(summary)
     in_part = summary.resumed or summary.interrupted or summary.shared
     nothing = not (summary.pages or summary.held or in_part)
     if crawler.settings.getbool("PROGRESS") and not nothing:
         print(*summary.lines(), sep="\n", file=sys.stderr)
     elif warnings := summary.warnings():
         print(*warnings, sep="\n", file=sys.stderr)
-    if failures:
-        raise SeedError("\n".join(failures), summary)
+    if summary.failures:
+        raise SeedError("\n".join(summary.failures), summary)
     if crawler.stats.get_value("finish_reason_error"):
         raise FirkinError(f"The crawl failed ({summary.reason}). The log above gives the cause.")
     if nothing:

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -20,16 +19,13 @@ from crawler.downloader import PoliteDownloader
 from crawler.frontier import Pace, Role, Row
 from crawler.frontier.requests import RequestRows
 from crawler.ledger import Ledger, storage_errors
-from crawler.politeness import Site, Turn
+from crawler.politeness import Server, Site, Turn
 from crawler.readers import ReadOptions
-from crawler.seeds import pushed_url
+from crawler.seeds import pushed_urls
 from crawler.spiders import RowSpider
 from crawler.visit import Visit, current_visit
 from pagestore.crawllog import Fate
 from pagestore.errors import FirkinError
-from pagestore.urls import url_key
-
-logger = logging.getLogger(__name__)
 
 _COMMIT_SECONDS = _BEAT_SECONDS = 0.1
 # Fetching pauses when this many visits, or bytes of their bodies, are not yet settled.
@@ -92,22 +88,14 @@ class FrontierScheduler(BaseScheduler):
         self.frontier.release(self._team.name)
 
     def _take_seeds(self, pushed: list[tuple[int, bytes]]) -> None:
-        """Every worker gets every entry, so each must come to the same row."""
-        urls = []
-        for number, entry in pushed:
-            try:
-                urls.append((number, entry, pushed_url(entry)))
-            except FirkinError as error:
-                logger.warning("Left out an entry of the start-URL list: %s", error)
+        entries = list(pushed_urls(pushed))
         if self._spider:
-            self._spider.take_seeds([url for *_, url in urls])
+            self._spider.take_seeds([url for *_, url in entries])
             return
-        make = getattr(self._crawler.spider, "make_request_from_data", None)
-        for number, entry, url in urls:
-            made = make(entry) if make else Request(url)
-            for part, request in enumerate([made] if isinstance(made, Request) else made or ()):
-                self.name_seed(request.url)
-                if row := self._requests.row(url_key(f"pushed {number} {part}"), request, ""):
+        for entry in entries:
+            for key, request in self._requests.pushed(*entry):
+                self._downloader.name_seed(request.url)
+                if row := self._requests.row(key, request, ""):
                     self.backlog.add([row])
 
     def _lapsed(self) -> None:
@@ -145,11 +133,8 @@ class FrontierScheduler(BaseScheduler):
             self.backlog.wake(self.frontier.origins(waiting=True))
             self._wake_engine()
 
-    def name_seed(self, url: str) -> None:
-        self._downloader.name_seed(url)
-
     def name_start(self, request: Request) -> None:
-        self.name_seed(request.url)
+        self._downloader.name_seed(request.url)
         if self._team.shared:
             self._requests.note_start(request)
 
@@ -188,7 +173,7 @@ class FrontierScheduler(BaseScheduler):
                     return None
                 site, row = taken
                 if request := self._request_for(row):
-                    self.visits[request] = Visit(row, Turn(site), self._options)
+                    self.visits[request] = Visit(row, Turn(site, self._offer), self._options)
                     return request
                 if site.gate:
                     Turn(site).end()
@@ -235,7 +220,10 @@ class FrontierScheduler(BaseScheduler):
         if turn.site.due > time.monotonic() + turn.site.delay and not self._closing:
             with self._guarded():
                 self.committer.save_paces()
-        self.backlog.rota.offer(turn.server)
+        self._offer(turn.server)
+
+    def _offer(self, server: Server) -> None:
+        self.backlog.rota.offer(server)
         self._wake_engine()
 
     def _wake_when_due(self) -> None:

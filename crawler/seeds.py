@@ -1,7 +1,8 @@
 """Seeds: the URLs that the owner names, and what the data folder remembers of them."""
 
+import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -10,6 +11,8 @@ from crawler.frontier import Frontier
 from pagestore.errors import FirkinError
 from pagestore.text import one_line
 from pagestore.urls import hostname, normalise
+
+logger = logging.getLogger(__name__)
 
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))(?![^/]*@)", re.IGNORECASE)
 _LOCAL_HOST = re.compile(r"[^.]+|[\d.]+|.*\.localhost")
@@ -38,8 +41,16 @@ def seed_urls(lines: Iterable[str]) -> list[str]:
     return [_absolute(text) for text in texts if text and not text.startswith("#")]
 
 
-def pushed_url(entry: bytes) -> str:
-    """An entry of scrapy-redis's start-URL list: a URL, or JSON with a `url`."""
+def pushed_urls(entries: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, bytes, str]]:
+    """The good ones of the numbered entries of scrapy-redis's start-URL list, each with its URL."""
+    for number, entry in entries:
+        try:
+            yield number, entry, _pushed_url(entry)
+        except FirkinError as error:
+            logger.warning("Left out an entry of the start-URL list: %s", error)
+
+
+def _pushed_url(entry: bytes) -> str:
     try:
         text = entry.decode().strip()
         if text.startswith("{"):

@@ -35,9 +35,11 @@ class CrawlSummary:
     folder: Path
     fates: Counter[Fate] = field(default_factory=Counter)
     parked: dict[str, str] = field(default_factory=dict)  # origin to reason
+    given_up: set[str] = field(default_factory=set)  # origins that no later crawl will try
     held: dict[str, tuple[int, int]] = field(default_factory=dict)  # pages kept, and checked
     first_failure: Event | None = None
     notes: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)  # of seeds that led to no page
     resumed: bool = False
     shared: bool = False  # other workers took part, and their pages are not counted here
     gentle: bool = False  # SERVER_DELAY set the pace of some site
@@ -93,7 +95,7 @@ class CrawlSummary:
             lines.append("That is this worker's share. `firkin report` covers all of them.")
         elif self.errors:
             lines.append("`firkin report` lists the failures, and `firkin why URL` explains one.")
-        parked = list(self.parked.items())
+        parked = [(site, why) for site, why in self.parked.items() if site not in self.given_up]
         lines += [f"Left {site} for the next crawl: {why}." for site, why in parked[:_PARKED_SHOWN]]
         if len(parked) > _PARKED_SHOWN:
             lines.append(

@@ -29,6 +29,8 @@ from pagestore.urls import normalise
 
 logger = logging.getLogger(__name__)
 
+NO_CONTENT = (204, 205)
+
 # The visit whose response is being scraped. It is how pipelines share the one parse.
 current_visit: ContextVar["Visit | None"] = ContextVar("current_visit", default=None)
 
@@ -69,10 +71,11 @@ class Visit:
             self.document = await in_reading_thread(self._read)
 
     def _read(self) -> Document | None:
-        if self.response is None or not 200 <= self.response.status < 300:
+        response = self.response
+        if response is None or response.status in NO_CONTENT or not 200 <= response.status < 300:
             return None
         try:
-            return read(self.response, self.options)
+            return read(response, self.options)
         except UnreadableError as error:
             self.error = error
         except Exception as error:

@@ -23,14 +23,12 @@ class Fate(StrEnum):
     UNREADABLE = "unreadable"  # a media type with no reader
     DISALLOWED = "disallowed"  # by robots.txt
     DENIED = "denied"  # by DENY_URLS, after it had been stored
-    GONE = "gone"  # 401, 403, 404 or 410
+    GONE = "gone"  # 401, 403, 404, 410, or 204 or 205 for no content
     RETRIED = "retried"
     FAILED = "failed"  # no usable answer
     CRASHED = "crashed"  # a callback or a pipeline raised
     PARKED = "parked"  # its whole site was left for the next crawl
-    HELD = (
-        "held"  # most of its site vanished with it, so the old page stays until that is confirmed
-    )
+    HELD = "held"  # most of its site vanished too, so the old page stays until that is confirmed
     TRAP = "trap"  # its links to more of an endless series were not followed
     OVER_LIMIT = "over limit"  # not fetched, because of MAX_PAGES_PER_HOST
 

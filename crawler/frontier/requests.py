@@ -4,6 +4,7 @@ import json
 import logging
 import secrets
 from collections import Counter
+from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
 from scrapy import Request
@@ -16,6 +17,8 @@ from pagestore.text import one_line
 from pagestore.urls import normalise, url_key
 
 logger = logging.getLogger(__name__)
+
+_REMEDY = "Use spider methods as callbacks, and JSON values in meta and cb_kwargs."
 
 
 class RequestRows:
@@ -33,6 +36,13 @@ class RequestRows:
         fingerprint = self._crawler.request_fingerprinter.fingerprint(request)
         self._starts[fingerprint] += 1
         self._start_keys[request] = url_key(f"{fingerprint.hex()} {self._starts[fingerprint]}")
+
+    def pushed(self, number: int, entry: bytes, url: str) -> Iterator[tuple[int, Request]]:
+        """For an entry of the start-URL list, with keys that every worker comes to."""
+        make = getattr(self._crawler.spider, "make_request_from_data", None)
+        made = make(entry) if make else Request(url)
+        for part, request in enumerate([made] if isinstance(made, Request) else made or ()):
+            yield url_key(f"pushed {number} {part}"), request
 
     def key(self, request: Request) -> int:
         if request.meta.pop("skip_dupefilter_once", False) or request.dont_filter:
@@ -69,16 +79,13 @@ class RequestRows:
         except (TypeError, ValueError) as error:
             cause = str(error)
         if self._crawler.settings["REDIS_URL"]:
-            raise FirkinError(
-                f"A request cannot be shared through Redis: {cause}. "
-                "Use spider methods as callbacks, and JSON values in meta and cb_kwargs."
-            )
+            raise FirkinError(f"A request cannot be shared through Redis: {cause}. {_REMEDY}")
         if not self._warned:
             self._warned = True
             logger.warning(
-                "Some requests wait in memory and cannot be resumed after a stop: %s. "
-                "Use spider methods as callbacks, and JSON values in meta and cb_kwargs.",
+                "Some requests wait in memory and cannot be resumed after a stop: %s. %s",
                 cause,
+                _REMEDY,
             )
         self._in_memory[key] = request
         return ""

@@ -9,6 +9,7 @@ from crawler.downloader import PoliteDownloader
 from crawler.frontier import Row
 from crawler.ledger import Ledger
 from crawler.politeness import Site
+from crawler.summary import CrawlSummary
 from pagestore.crawllog import Event, Fate
 
 
@@ -43,10 +44,5 @@ class RowSpider(Spider):
     def judged(self, row: Row, event: Event) -> None:
         """A visit has met its fate."""
 
-    def notes(self) -> list[str]:
-        """After the crawl, sentences for its summary."""
-        return []
-
-    def seed_failures(self, parked: dict[str, str]) -> list[str]:
-        """After the crawl, a sentence for each seed that led to no page."""
-        return []
+    def report(self, summary: CrawlSummary) -> None:
+        """After the crawl, add to its notes and failures."""

@@ -1,12 +1,10 @@
 """The spider that crawls from seeds, within their scope."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from typing import Any, Self
 
-import msgspec
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
@@ -15,15 +13,18 @@ from twisted.python.failure import Failure
 
 from crawler import freshness, sitemaps
 from crawler.backlog import Backlog
+from crawler.diagnosis import Diagnosis
 from crawler.discovery import Discovery
 from crawler.downloader import PoliteDownloader
 from crawler.frontier import Role, Row
 from crawler.ledger import Ledger
+from crawler.plan import Plan, choose_seeds
 from crawler.politeness import Site
 from crawler.rules import record_rules
 from crawler.scope import DENIED, SCOPES, Scope, carried
 from crawler.seeds import Seed, read_seeds, remember, remembered, seed_urls
 from crawler.spiders import RowSpider
+from crawler.summary import CrawlSummary
 from crawler.traps import Traps
 from crawler.visit import Visit, current_visit
 from pagestore import inbox
@@ -42,19 +43,8 @@ _NOT_NEEDED: dict[str, tuple[str, ...]] = {
 }
 # Besides those that shape pages, the settings on which a crawl's workers must agree.
 _COMMON = ("ROBOTSTXT_OBEY", "SERVER_DELAY", "SERVER_CONCURRENCY", "OWN_SERVERS", "DOWNLOAD_DELAY")
-_LOGIN_PAGE = re.compile(r"(?<![a-z])(?:(?:log|sign)[-_]?[io]n|sso|oauth|saml)(?![a-z])", re.I)
-_SIGN_IN = "which looks like a login page. Put a signed-in browser's Cookie in SITE_HEADERS"
-_SHELL_CHARACTERS = 200  # a page with no more text than this may be waiting for its scripts
 _PAGE_META = {"verbatim_url": True, "readable_only": True}
 _SITEMAP_META = {"verbatim_url": True, "download_maxsize": sitemaps.MAX_BYTES}
-
-
-class Plan(msgspec.Struct):
-    """What makes two runs one crawl: each seed with its scope."""
-
-    seeds: list[tuple[str, str]] = []
-    fast: bool = False
-    submitted: list[str] = []  # those of the seeds that came from the inbox
 
 
 class SiteSpider(RowSpider):
@@ -67,9 +57,6 @@ class SiteSpider(RowSpider):
         if unknown:
             raise FirkinError(f"The site spider takes -a start=URL, not -a {next(iter(unknown))}.")
         self._typed = seed_urls(start.split() if isinstance(start, str) else start)
-        self._seed_events: dict[str, Event] = {}
-        self._list_events: dict[str, Event] = {}  # of the sitemaps that the owner named
-        self._doubts: dict[str, str] = {}  # of seeds that answered, but perhaps not with the site
         self._fetched: Counter[str] = Counter()  # pages by host, in this round
 
     @classmethod
@@ -94,18 +81,40 @@ class SiteSpider(RowSpider):
         return spider
 
     def begin(self, ledger: Ledger, backlog: Backlog, downloader: PoliteDownloader) -> bool:
-        self._frontier = frontier = ledger.frontier
-        self._team, self._downloader = ledger.team, downloader
-        self._sitemap_urls = seed_urls(self.settings.getlist("SITEMAP_URLS"))
-        self._scope = Scope(self.settings)
-        self._folder, self._backlog = ledger.folder, backlog
-        self._inbox = inbox.queued(ledger.folder)
-        self._seeds = self._choose_seeds()
+        settings = self.settings
+        self._frontier, self._team, self._folder = ledger.frontier, ledger.team, ledger.folder
+        self._backlog, self._downloader = backlog, downloader
+        self._sitemap_urls = seed_urls(settings.getlist("SITEMAP_URLS"))
+        self._inbox = inbox.queued(self._folder)
+        self._scope = Scope(settings)
+        self._discovery = Discovery(settings, self._scope, backlog, Ranks(self._folder))
+        self._diagnosis = Diagnosis(self._scope, remembered(self._frontier))
+        self._traps = Traps() if settings.getbool("DETECT_TRAPS") else None
+        self._fast = settings.getbool("FAST")
+        self._host_limit = settings.getint("MAX_PAGES_PER_HOST")
+        self._plant_seeds()
+        plan = Plan.of(self._seeds, self._fast)
+        self.recipe = freshness.recipe_of(settings, plan.seeds)
+        resumed = self._frontier.begin(plan.encode(), plan.fast)
+        logins = sorted(seed.url for seed in self._seeds if seed.login)
+        terms = {name: settings[name] for name in _COMMON} | {"credentials": logins}
+        self._team.agree(terms | freshness.shaping(settings))
+        record_rules(self._frontier, settings)
+        self._revisit()
+        for site, census in self._frontier.census().items() if self._host_limit else ():
+            # A fast round leaves most stored pages alone, and they count all the same.
+            self._fetched[hostname(site)] += census.stored if self._fast else census.checked
+        return resumed
+
+    def _plant_seeds(self) -> None:
+        self._seeds = choose_seeds(
+            self._frontier, self._typed, self._inbox, self.settings["SCOPE"], self._team.shared
+        )
         named = self._typed or [seed.url for seed in self._seeds if not seed.submitted]
         for url in [*named, *self._sitemap_urls]:
-            downloader.name_seed(url)
+            self._downloader.name_seed(url)
         for seed in self._seeds:
-            login = bool(downloader.credentials.headers(origin(seed.url)))
+            login = self._has_login(seed)
             if seed.login and not login and not self._typed:
                 raise FirkinError(
                     f"{seed.url} was crawled with credentials, which Firkin does not keep. "
@@ -114,58 +123,18 @@ class SiteSpider(RowSpider):
             seed.login = login
             self._scope.add(seed)
         self._seed_at = {url: seed for seed in self._seeds for url in (seed.url, seed.moved)}
-        self._discovery = Discovery(self.settings, self._scope, backlog, Ranks(ledger.folder))
-        self._traps = Traps() if self.settings.getbool("DETECT_TRAPS") else None
-        seeds = sorted((seed.url, seed.scope) for seed in self._seeds)
-        self.recipe = freshness.recipe_of(self.settings, seeds)
-        submitted = sorted(seed.url for seed in self._seeds if seed.submitted)
-        plan = Plan(seeds, self.settings.getbool("FAST"), submitted)
-        resumed = frontier.begin(msgspec.json.encode(plan).decode(), plan.fast)
-        logins = sorted(seed.url for seed in self._seeds if seed.login)
-        terms = {name: self.settings[name] for name in _COMMON} | {"credentials": logins}
-        self._team.agree(terms | freshness.shaping(self.settings))
         self.awaits_seeds = not self._seeds
-        record_rules(frontier, self.settings)
-        self._revisit()
-        self._host_limit = self.settings.getint("MAX_PAGES_PER_HOST")
-        for site, census in frontier.census().items() if self._host_limit else ():
-            # A fast round leaves most stored pages alone, and they count all the same.
-            self._fetched[hostname(site)] += census.stored if plan.fast else census.checked
-        self._fast = plan.fast
-        return resumed
+
+    def _has_login(self, seed: Seed) -> bool:
+        return bool(self._downloader.credentials.headers(origin(seed.url)))
+
+    def _remember(self, seed: Seed) -> None:
+        remember(self._frontier, seed)
+        self._diagnosis.remembered.add(seed.url)
 
     def _revisit(self) -> None:
         sites = list(filter(self._scope.has_site, self._frontier.origins(waiting=False)))
         self._frontier.revisit(sites, self._discovery.priority)
-
-    def _choose_seeds(self) -> list[Seed]:
-        """Those typed, or else the unfinished crawl's, or else all that are remembered.
-
-        Submitted sites join them, but a new one waits rather than restart an unfinished crawl.
-        """
-        known = remembered(self._frontier)
-        running = self._frontier.unfinished_plan()
-        plan = msgspec.json.decode(running or "{}", type=Plan)
-        planned = dict(plan.seeds)
-        unfinished = [url for url in planned if url not in plan.submitted]
-        typed = [url for url in map(normalise, self._typed) if url]
-        own = typed or unfinished or [url for url, seed in known.items() if not seed.submitted]
-        # A shared crawl may have begun with no seeds but those pushed to it.
-        joining = self._team.shared and running is not None and not typed
-        own = unfinished if joining else own
-        submitted = plan.submitted
-        if not (planned or joining) or set(own) != set(unfinished):
-            queued = [e.url for e in self._inbox if e.kind == "site" and e.url not in known]
-            submitted = [*submitted, *queued, *(url for url in known if known[url].submitted)]
-        seeds = [known.get(url) or Seed(url) for url in dict.fromkeys([*own, *submitted])]
-        if not (seeds or self._team.shared):
-            raise FirkinError("There is nothing to crawl yet. Name a URL: `firkin crawl URL`.")
-        named = set(own)
-        for seed in seeds:
-            seed.submitted = seed.url not in named
-            if not seed.submitted:
-                seed.scope = self.settings["SCOPE"] or planned.get(seed.url, seed.scope)
-        return seeds
 
     async def start(self) -> AsyncIterator[Any]:
         self._discovery.seeds(seed.url for seed in self._seeds)
@@ -191,7 +160,7 @@ class SiteSpider(RowSpider):
             if (url := normalise(text)) and url not in self._seed_at:
                 seed = self._seed_at[url] = known.get(url) or Seed(url)
                 seed.scope, seed.submitted = self.settings["SCOPE"] or seed.scope, False
-                seed.login = bool(self._downloader.credentials.headers(origin(url)))
+                seed.login = self._has_login(seed)
                 self._seed_at[seed.moved] = seed
                 self._seeds.append(seed)
                 self._scope.add(seed)
@@ -259,9 +228,7 @@ class SiteSpider(RowSpider):
             self._follow_redirect(visit, visit.redirect)
         if document is None:
             return
-        bare = not (row.depth or visit.redirect or visit.links)
-        if bare and len(visit.text) < _SHELL_CHARACTERS and b"<script" in response.body:
-            self._doubts[row.url] = "has no links and little text. Firkin runs no JavaScript"
+        self._diagnosis.note_page(visit, response.body)
         drift = self._traps.drift(row, visit.text) if self._traps else 0
         if left := self._discovery.links(visit.links, row, drift):
             self.log_fate(row.url, Fate.TRAP, f"{left} of its links were not followed")
@@ -281,9 +248,9 @@ class SiteSpider(RowSpider):
         seed = self._seed_at.get(source)
         if seed and source == (seed.moved or seed.url) and (moved := carried(seed, target)):
             self._move(seed, moved)
-            remember(self._frontier, seed)
-        if seed and _LOGIN_PAGE.search(target) and not _LOGIN_PAGE.search(source):
-            self._doubts[source] = f"redirects to {target}, {_SIGN_IN}"
+            self._remember(seed)
+        if seed:
+            self._diagnosis.note_redirect(source, target)
         visit.leaves_scope = bool(self._scope.refusal(target))
         self._discovery.redirect(target, visit.row)
 
@@ -301,53 +268,12 @@ class SiteSpider(RowSpider):
         except FirkinError as error:
             visit.error = error
 
-    def notes(self) -> list[str]:
-        doubts = [f"{url} {doubt}." for url, doubt in self._doubts.items()]
-        return doubts + [
-            f"The sitemap {url} gave nothing: {event.detail}."
-            for url, event in self._list_events.items()
-            if event.fate is not Fate.SITEMAP
-            or not 0 < event.status < 400
-            or event.detail == "0 URLs"
-        ]
-
     def judged(self, row: Row, event: Event) -> None:
-        if row.role == Role.FEED and not row.referrer:
-            self._list_events[row.url] = event
-        if row.depth or row.role != Role.PAGE:
-            return
-        self._seed_events[event.url] = event
+        self._diagnosis.note_fate(row, event)
+        seed = self._seed_at.get(row.url) if row.role == Role.PAGE and not row.depth else None
         # A mistyped URL is not remembered, or every later crawl would fail on it.
-        answered = event.fate not in (Fate.RETRIED, Fate.FAILED, Fate.GONE, Fate.DISALLOWED)
-        if answered and (seed := self._seed_at.get(event.url)):
-            remember(self._frontier, seed)
+        if seed and event.fate not in (Fate.RETRIED, Fate.FAILED, Fate.GONE, Fate.DISALLOWED):
+            self._remember(seed)
 
-    def seed_failures(self, parked: dict[str, str]) -> list[str]:
-        causes = ((seed.url, self._failure(seed.url, parked)) for seed in self._seeds)
-        return [f"Cannot crawl {url}: {cause}." for url, cause in causes if cause]
-
-    def _failure(self, url: str, parked: dict[str, str]) -> str | None:
-        passed: list[str] = []
-        while (event := self._seed_events.get(url)) and event.fate is Fate.REDIRECTED:
-            passed.append(url)
-            url = event.detail
-            if url in passed:
-                return "its redirects go round in a loop"
-            if refusal := self._scope.refusal(url):
-                if passed[-1] in self._doubts:
-                    return f"it {self._doubts[passed[-1]]}"
-                return (
-                    f"it redirects to {url}, which is {refusal}. Crawl that URL, or widen --scope"
-                )
-        if event is None or event.fate is Fate.RETRIED:
-            cause = parked.get(origin(url))
-            return cause and f"{cause}. Check the URL, or try again later"
-        if event.fate is Fate.DISALLOWED:
-            return "its robots.txt disallows it. The site's owner can allow the agent Firkin"
-        if event.fate is Fate.UNREADABLE:
-            return f"Firkin does not read {event.detail or 'its format'}. Name an HTML page"
-        if event.status in (401, 403):
-            return f"{event.detail}. Give credentials with HTTPAUTH_USER or SITE_HEADERS"
-        if event.fate in (Fate.GONE, Fate.FAILED):
-            return f"{event.detail}. Check the URL, or try again later"
-        return None
+    def report(self, summary: CrawlSummary) -> None:
+        self._diagnosis.report([seed.url for seed in self._seeds], summary)

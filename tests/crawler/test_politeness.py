@@ -1,3 +1,4 @@
+import threading
 import time
 from email.utils import formatdate
 
@@ -39,6 +40,19 @@ def test_no_more_than_two_requests_are_open_at_once(crawl, web):
     assert min(times[at] - times[at - 2] for at in range(2, 6)) >= 0.05
 
 
+def test_a_long_body_does_not_hold_up_its_server(crawl, web):
+    overtaken = threading.Event()
+
+    def body():
+        yield b"<p>Long"
+        yield b" and overtaken" if overtaken.wait(3) else b""
+
+    web.routes |= site(2) | {"/0": Reply(body()), "/1": lambda hit: overtaken.set() or page("")}
+    crawl.politely(web.url(), SERVER_DELAY=0.02)
+    assert "overtaken" in crawl.text("/0")
+    assert min(web.gaps()) >= 0.02
+
+
 @pytest.mark.parametrize("rule", ["Crawl-delay: 0.1", "Request-rate: 10/1s"])
 def test_crawl_delay_holds_on_own_servers_for_retries_and_after_a_restart(crawl, web, rule):
     web.routes |= site(1) | {"/robots.txt": text(f"User-agent: *\n{rule}"), "/0": Reply(status=500)}
@@ -69,6 +83,15 @@ def test_an_impractical_wait_parks_the_site(crawl, web, routes):
     with pytest.raises(SeedError, match="MAX_CRAWL_DELAY"):
         crawl(web.url(), SITEMAPS_ENABLED=False)
     assert web.paths() == list(dict.fromkeys(["/robots.txt", *routes]))
+
+
+def test_a_request_that_waits_for_its_turn_does_not_sit_out_an_impractical_wait(crawl, web, other):
+    other.routes["/robots.txt"] = Reply(status=503, headers={"Retry-After": "3600"}, delay=0.3)
+    web.routes["/robots.txt"] = redirect(other.url("/robots.txt"))
+    with pytest.raises(SeedError, match=f"{web.url()}: .*MAX_CRAWL_DELAY") as failure:
+        crawl.politely(other.url(), web.url(), CLOSESPIDER_TIMEOUT=10)
+    assert failure.value.summary.reason == "finished"
+    assert other.paths() == ["/robots.txt"]
 
 
 def test_a_slow_site_does_not_hold_up_another(crawl, web, other):

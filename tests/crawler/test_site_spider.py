@@ -1,9 +1,12 @@
 import gzip
 import socket
+import threading
+import time
 from itertools import repeat
 
 import pytest
 
+from crawler import backlog
 from crawler.run import SeedError
 from pagestore.crawllog import Fate
 from pagestore.errors import FirkinError
@@ -41,6 +44,37 @@ def test_limits(crawl, web, settings, expected):
     web.routes |= {"/d/b": page("B"), "/out": page("Out")}
     crawl(web.url("/d/"), **settings)
     assert crawl.stored() == expected
+
+
+def test_a_shortcut_on_a_slow_page_counts_towards_the_depth_limit(crawl, web, monkeypatch):
+    monkeypatch.setattr(backlog, "_STINT", 1)
+    found = threading.Event()
+
+    def slow(hit):
+        found.wait(5)
+        return page("", "", "/near")
+
+    def filler(hit):
+        found.set()
+        time.sleep(0.05)
+        return page("")
+
+    fillers = [f"/filler{n}" for n in range(12)]
+    web.routes |= {"/": page("", "", "/slow", "/a"), "/slow": slow, "/a": page("", "", "/b")}
+    web.routes |= {"/b": page("", "", *fillers, "/near"), "/near": page("", "", "/far")}
+    web.routes |= {"/far": page("Far")} | dict.fromkeys(fillers, filler)
+    crawl(web.url(), DEPTH_LIMIT=3, CONCURRENT_REQUESTS_PER_DOMAIN=2)
+    assert "/far" in crawl.stored()
+
+
+@pytest.mark.parametrize("status", [204, 205])
+def test_an_answer_with_no_content_is_no_page(crawl, web, status):
+    web.routes |= {"/": page("", "", "/ping", "/a"), "/ping": Reply(status=status), "/a": page("A")}
+    crawl(web.url())
+    assert set(crawl.latest()) == {"/", "/a"}
+    web.routes["/a"] = Reply(status=status)
+    crawl()
+    assert crawl.stored() == {"/"}
 
 
 def test_redirects_are_recorded_and_loops_end(crawl, web):
@@ -208,6 +242,19 @@ def test_an_unreachable_seed_does_not_stop_the_others(crawl, web):
         with pytest.raises(SeedError, match=f"{dead}: connection refused"):
             crawl(dead, web.url(), RETRY_TIMES=0)
     assert crawl.stored() == {"/"}
+
+
+def test_only_a_remembered_seed_is_left_for_the_next_crawl(crawl, web, other):
+    web.routes["/"] = page("Home")
+    crawl(web.url())
+    web.routes["/robots.txt"] = other.routes["/robots.txt"] = Reply(status=500)
+    with pytest.raises(SeedError) as failure:
+        crawl(web.url(), other.url(), RETRY_TIMES=0)
+    known, new = str(failure.value).splitlines()
+    assert known.endswith("try again later.")
+    assert new.endswith("it is not remembered.")
+    left = [line.split()[1] for line in failure.value.summary.lines() if "next crawl" in line]
+    assert left == [web.url("")]
 
 
 def test_bad_input_is_refused_before_any_request(crawl, web):
