@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 
 import firkin
 from benchmarks import synthetic
@@ -47,9 +48,9 @@ def scale(work: Workspace) -> Iterator[Row]:
     yield Row(f"  growth from {small.name}", "times", builds[0].firkin / tenth, limit=12)
     yield Row("  peak memory", "MB", peak, limit=2000)
     yield from size_rows(large)
-    yield Row(
-        "opening the index", "ms", in_new_process(_time_opening, small.data, large.data), limit=100
-    )
+    first, *later = (in_new_process(_time_opening, small.data, large.data) for _ in range(4))
+    note = f"on a warm disk; {first:.0f} ms just after the builds"
+    yield Row("opening the index", "ms", median(later), limit=100, note=note)
     yield from latency_rows("word runs", large, large.word_runs, work.runs)
 
 

@@ -1,6 +1,7 @@
 """The classes of characters that decide where words begin and end."""
 
 from functools import cache
+from itertools import repeat
 from unicodedata import category
 
 import numpy as np
@@ -46,7 +47,9 @@ _ALSO_COMBINING = [0xAD, 0x200C, 0x200D, 0x2060, 0xFF9E, 0xFF9F, *range(0x1160, 
 def character_classes() -> Array:
     """Stored in each index, so that queries are cut as its pages were under any later Unicode."""
     categories = map(category, map(chr, range(_TABLE_SIZE)))
-    classes = np.array([_BY_CATEGORY.get(name, SEPARATOR) for name in categories], np.uint8)
+    classes = np.frombuffer(
+        bytearray(map(_BY_CATEGORY.get, categories, repeat(SEPARATOR))), np.uint8
+    )
     for first, last in _UNSPACED:
         script = classes[first : last + 1]
         script[script == UNCASED] = GLYPH

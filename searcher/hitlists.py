@@ -8,12 +8,12 @@ from indexer.hits import PLAIN_HIT, POSITION_BITS, TEXT, is_fancy, place_of, rea
 from indexer.intrinsics import prefetch
 from indexer.kernels import Array, as_index, as_int, inline
 from indexer.postings import find_posting
-from searcher.terms import MINOR, REPEATS, list_in
+from searcher.terms import MINOR, list_in
 
 # A decoded hit is `place << 16 | traits`.
 PLACE_SHIFT = 16
 TRAITS = (1 << PLACE_SHIFT) - 1
-IMPACT, FIRST, LAST = range(3)
+IMPACT, FIRST, LAST, _SAME, COLUMNS = range(5)
 WAITING = -1  # the start of a list that is not decoded yet
 
 _CACHE_LINE, _PREFETCHED = 64, 256
@@ -24,12 +24,14 @@ class HitLists(NamedTuple):
     starts: Array  # of each term's hits
     ends: Array  # and, last, of all hits so far
     cursors: Array  # room for one per term
-    postings: Array  # per term: its IMPACT, and the range of its hits in the barrels
+    postings: Array  # per term: its IMPACT, its hits' range in the barrels, the first _SAME term
 
     @classmethod
     def with_room(cls, hits: int, terms: int) -> "HitLists":
         starts, ends, cursors = np.empty((3, terms + 1), np.int32)
-        return cls(np.empty(hits, np.int64), starts, ends, cursors, np.empty((terms, 3), np.int64))
+        return cls(
+            np.empty(hits, np.int64), starts, ends, cursors, np.empty((terms, COLUMNS), np.int64)
+        )
 
 
 @inline
@@ -55,9 +57,16 @@ def locate(barrels: Array, terms: Array, document: int, language: int, postings:
 def begin(terms: Array, lists: HitLists) -> bool:
     """Turn to the document that was located. False if there is too little room for its hits."""
     lists.ends[-1] = size = 0
+    postings = lists.postings
     for term in range(len(terms)):
-        lists.starts[as_index(term)] = WAITING
-        size += lists.postings[as_index(term), LAST] - lists.postings[as_index(term), FIRST]
+        # A word that the query repeats is decoded once.
+        row, same = as_index(term), 0 if postings[as_index(term), IMPACT] else term
+        while postings[as_index(same), FIRST] != postings[row, FIRST] or (
+            terms[as_index(same), MINOR] != terms[row, MINOR]
+        ):
+            same += 1
+        lists.starts[row], postings[row, _SAME] = WAITING, same
+        size += (postings[row, LAST] - postings[row, FIRST]) * (same == term)
     return size <= len(lists.hits)
 
 
@@ -68,7 +77,7 @@ def decode(barrels: Array, terms: Array, document: int, language: int, lists: Hi
     if not begin(terms, lists):
         return False
     for term in range(len(terms)):
-        _decode(barrels, term, True, lists)
+        decode_term(barrels, term, True, lists)
     return True
 
 
@@ -83,19 +92,18 @@ def decode_ranked(barrels: Array, terms: Array, lists: HitLists) -> None:
                 continue
             if minor and not named:
                 lists.starts[row] = lists.ends[row] = 0
-            elif lists.starts[row] == WAITING:
-                decode_term(barrels, terms, term, lists)
+            else:
+                decode_term(barrels, term, not minor, lists)
             first = as_index(lists.starts[row])
             named |= lists.ends[row] > lists.starts[row] and is_fancy(lists.hits[first])
 
 
 @inline
-def decode_term(barrels: Array, terms: Array, term: int, lists: HitLists) -> None:
-    earlier = as_index(term - terms[as_index(term), REPEATS])
-    if lists.starts[earlier] == WAITING:
-        _decode(barrels, term, not terms[as_index(term), MINOR], lists)
-    else:
-        lists.starts[term], lists.ends[term] = lists.starts[earlier], lists.ends[earlier]
+def decode_term(barrels: Array, term: int, with_text: bool, lists: HitLists) -> None:
+    row, same = as_index(term), lists.postings[as_index(term), _SAME]
+    if lists.starts[as_index(same)] == WAITING:
+        _decode(barrels, same, with_text, lists)
+    lists.starts[row], lists.ends[row] = lists.starts[as_index(same)], lists.ends[as_index(same)]
 
 
 @inline

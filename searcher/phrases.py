@@ -20,7 +20,7 @@ def has_phrases(barrels: Array, terms: Array, lists: HitLists, field: int) -> bo
         term = _shortest(terms, first, end, lists) if terms[first, PHRASE] else -1
         alone = True
         while term >= 0:
-            decode_term(barrels, terms, term, lists)
+            decode_term(barrels, term, True, lists)
             term = _shortest(terms, first, end, lists)
             if (term < 0 or not alone) and not has_phrase(terms, first, end, lists, field):
                 return False

@@ -18,7 +18,7 @@ from indexer.options import Ranking
 from indexer.weights import hit_weights, make_tuning
 from searcher.candidates import SCALE, count_repeats, find_candidates, take_best, tree_size
 from searcher.drawing import ASIDE_PER_RESULT, MOST_ASIDE, Queue, draw
-from searcher.hitlists import HitLists, begin, decode_ranked, locate
+from searcher.hitlists import COLUMNS, HitLists, begin, decode_ranked, locate
 from searcher.matching import Plan
 from searcher.phrases import has_phrases
 from searcher.pool import (
@@ -62,7 +62,7 @@ class _Scratch(threading.local):
             np.empty(1 << 16, np.int64),  # hits
             np.zeros(tree_size(documents), np.int32),
             np.empty((GROUP + MOST_ASIDE + ASIDE_PER_RESULT * MOST_RESULTS, 2), np.int64),
-            np.empty((GROUP, MOST_TERMS, 3), np.int64),  # postings
+            np.empty((GROUP, MOST_TERMS, COLUMNS), np.int64),  # postings
             np.zeros(documents + hosts + 1, np.int32),  # marks
             np.empty((3, MOST_TERMS + 1), np.int32),  # counters
             np.empty(TALLIES, np.float32),

@@ -7,7 +7,7 @@ from indexer.kernels import Array, as_index, kernel
 from searcher.hitlists import HitLists, begin, locate
 from searcher.phrases import has_phrases
 from searcher.query import ANY_FIELD
-from searcher.terms import BOUND, PHRASE, REPEATS, ROLE, having_any, in_short_barrels
+from searcher.terms import BOUND, PHRASE, ROLE, having_any, in_short_barrels
 
 _TOGETHER = 16  # words that share a pass over the documents
 
@@ -38,10 +38,10 @@ def with_any(index: Index, words: Array, field: int) -> Array:
 
 
 def _in_field(index: Index, terms: Array, field: int) -> tuple[Array, Array]:
-    """The barrels to read, and a copy of the terms for them."""
-    terms = terms.copy() if field == ANY_FIELD else in_short_barrels(terms)
-    terms[:, REPEATS] = 0  # It may count rows that are gone.
-    return index.lexicon.full if field == ANY_FIELD else index.lexicon.short, terms
+    """The barrels to read, and the terms for them."""
+    if field == ANY_FIELD:
+        return index.lexicon.full, terms
+    return index.lexicon.short, in_short_barrels(terms)
 
 
 def _narrow(index: Index, barrels: Array, choices: Array, field: int, mask: Array) -> None:

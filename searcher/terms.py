@@ -20,11 +20,10 @@ from indexer.postings import Gains, add_impacts
     JOINED,  # to the word before, with no space between them
     PHRASE,  # a number shared by the terms of one required phrase, or 0
     MINOR,  # set by `weigh`
-    REPEATS,  # set by `weigh`: how many rows back the same word stands, or 0
     SITES,  # that it names, as a set of bits
     SITE_SHARE,  # of its weight, in UNITs, that any page of those sites earns
     LANGUAGES,
-) = range(10)
+) = range(9)
 # Roles. A word or a bound character takes a place in the query's order. A bound character is one
 # of a pair, which is left to do the matching.
 WORD, BOUND, PART, PAIR = range(4)
@@ -74,7 +73,6 @@ def weigh(terms: Array) -> Query:
         light = terms[term, WEIGHT] < least or term == naming
         terms[term, MINOR] = light and not terms[term, PHRASE]
         words += is_placed(terms, term) and not terms[term, MINOR]
-        terms[term, REPEATS] = _repeats(terms, term)
     sites, share = 0, 0.0
     if naming >= 0:
         sites = terms[naming, SITES]
@@ -82,18 +80,6 @@ def weigh(terms: Array) -> Query:
     # The more a query says, the less the static rank does.
     prior = min(_TYPICAL_WEIGHT / weight, 2.0)
     return Query(terms, weight, prior, words, has_phrases, naming, sites, share)
-
-
-@inline
-def _repeats(terms: Array, term: int) -> int:
-    for earlier in range(term):
-        same = terms[earlier, WEIGHT] == terms[term, WEIGHT]
-        same &= terms[earlier, MINOR] == terms[term, MINOR]
-        for column in range(LANGUAGES, terms.shape[1] if same else 0):
-            same &= terms[earlier, column] == terms[term, column]
-        if same:
-            return term - earlier
-    return 0
 
 
 @inline

@@ -96,3 +96,23 @@ def test_imported_records_past_a_limit_cost_only_themselves(tmp_path):
     assert "more than 6,238 links" in said[0]
     run_index(tmp_path / "data")
     assert "sound" in contents(tmp_path / "data")
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [
+        ("pebble " * 15_000, "2,000 characters"),
+        ("a " * 600, "too many words"),
+        ('"' + "and " * 200 + '"', "Quote fewer"),
+        (" OR ".join(["more"] * 100), "too many conditions"),
+        ("p* " * 5, "too many wildcards"),
+        ('"' + "pebble and more " * 42 + '"', ""),
+        (" ".join(f'-"more pebble {n}"' for n in range(63)) + " pebble and more" * 50, ""),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_query_is_answered_or_refused_by_name(crawled, query, cause):
+    """On a page that has each of its words 100,000 times."""
+    search = Program("firkin", crawled[0].parent)
+    done = search("search", "--json", "--", query, status=int(bool(cause)), preexec_fn=capped)
+    assert cause in done.stderr if cause else json.loads(done.stdout)["total"] == 1

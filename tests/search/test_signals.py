@@ -229,3 +229,21 @@ def test_a_mirror_does_not_replace_the_pages_of_a_crowded_host(tmp_path):
     hosts = ("a.test", "mirror.test")
     pages = [page(f"http://{host}/{n}", text) for host in hosts for n, text in enumerate(texts)]
     assert all("mirror" not in url for url in found(index(tmp_path, with_filler(*pages)), "kite"))
+
+
+@pytest.mark.parametrize("query", ["kite", '"red kite"', "red kite"])
+def test_paging_through_many_hosts_shows_each_match_once(tmp_path, query):
+    def text(n):
+        words = chance.choice(["red kite", "kite red", "kite", "red"])
+        return f"{words} {prose(chance.randint(5, 90))} " + f"{words} and " * (n % 3)
+
+    hosts = chance.choices(["a", "b", "c", "d"], [40, 8, 2, 1], k=700)
+    texts = {f"http://{host}.test/{n}": text(n) for n, host in enumerate(hosts)}
+    searcher = index(tmp_path, [page(url, words) for url, words in texts.items()])
+    wanted = [query.strip('"')] if '"' in query else query.split()
+    results = searcher.search(query, limit=1000, snippets=False)
+    urls = [hit.url for hit in results.hits]
+    assert sorted(urls) == sorted(u for u, t in texts.items() if any(w in t for w in wanted))
+    assert (results.total, results.total_is_exact) == (len(urls), True)
+    for offset in (0, 7, 150):
+        assert [hit.url for hit in searcher.search(query, 10, offset).hits] == urls[offset:][:10]
