@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 from markdown_it import MarkdownIt
 from scrapy.http import Response
@@ -27,7 +28,7 @@ def read_markdown(response: Response, options: ReadOptions) -> Document:
             meta[name.lower()] = one_line(value.replace("\n", " ")).strip("\"'[]>|- ")
     tokens = _PARSER.parse(text)
     used: Counter[str] = Counter()
-    for opening, inline in zip(tokens, tokens[1:], strict=False):  # noqa: RUF007
+    for opening, inline in pairwise(tokens):
         if opening.type == "heading_open":
             words = "".join(t.content for t in inline.children or () if t.type != "html_inline")
             name = _NOT_IN_FRAGMENTS.sub("", words.lower()).replace(" ", "-")

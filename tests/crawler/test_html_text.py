@@ -43,7 +43,11 @@ def font_of(word, html, **options):
         ("<b>H</b>ang gl<span>id</span><a href=x>in</a><wbr>g<!-- -->s", "Hang glidings"),
         ("hy&shy;phen zero&#x200b;width", "hyphen zerowidth"),
         ("<ruby>漢<rp>(<rt>kan<rp>)</ruby>字", "漢字"),
-        (" a \r\n\t b&nbsp; c <pre>d\n  e</pre>", "a b c\nd e"),
+        (" a \r\n\t b&nbsp; c <p>d\n  e</p>", "a b c\nd e"),
+        (
+            "a\nb<pre>\nc <b>d\r\n\n  e</b><br>f\n</pre>g\nh<xmp>i\nj</xmp>",
+            "a b\nc d\ne\nf\ng h\ni\nj",
+        ),
         ("a<img alt='Hang gliding'>b<img src=x>c", "a Hang gliding b c"),
         ("a<script>b</script> <style>c</style><template>d</template><!-- e -->f", "a f"),
         ("<title>a</title><iframe src=x>b</iframe><svg><title>c</title><text>d</svg>", "d"),
@@ -234,6 +238,10 @@ def test_tag_soup_gives_well_formed_text_with_every_word():
         ('list<<span class="t">script</span>> rest', "list<script> rest"),
         ('f(&<span class="n">copy</span>)', "f(&copy)"),
         ('<span class="o">&</span><span class="n">copy</span>', "&copy"),
+        ('&co<span class="n">py</span>', "&copy"),
+        ('<textarea><span class="k">def</span></textarea>', '<span class="k">def</span>'),
+        ("""<img alt='<span class="k">def</span>'>""", '<span class="k">def</span>'),
+        ('<svg><style><span class="k">def</span>', "def"),
     ],
 )
 def test_highlighted_code_reads_as_shown(html, text):

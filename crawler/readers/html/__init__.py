@@ -12,7 +12,6 @@ from crawler.readers.html.head import read_head
 from crawler.readers.html.links import label_links, raw_links
 from crawler.readers.html.nesting import limit_nesting
 from crawler.readers.html.sections import find_sections
-from crawler.readers.html.spans import unwrap_spans
 from crawler.readers.html.zones import Zones
 from pagestore.text import Font, plain
 
@@ -43,10 +42,8 @@ def _as_text(response: Response) -> TextResponse:
 
 
 def _read(source: str, response: TextResponse, options: ReadOptions) -> Document:
-    markup = source.encode(errors="ignore")
-    if not (options.content or options.ignore):  # which may name a span
-        markup = unwrap_spans(markup)
-    html = LexborHTMLParser(limit_nesting(markup), options=LexborDocumentOptions.WO_EVENTS).root
+    markup = limit_nesting(source.encode(errors="ignore"))
+    html = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS).root
     assert html is not None
     root = html.parent or html  # the document, so that even <html> has room for marks around it
     elements = sort_elements(html)
@@ -63,6 +60,7 @@ def _read(source: str, response: TextResponse, options: ReadOptions) -> Document
         marks.enclose(node, zone)
     for node, font, fragment in sections:
         marks.enclose(node, marks.TITLE if node.mem_id == zones.title else font, fragment)
-    document.text = marks.marked_text(root.text(), zones.outermost)
+    text = marks.keep_lines(root.text()) if elements.preformatted else root.text()
+    document.text = marks.marked_text(text, zones.outermost)
     document.links += raw_links(labels, zones.aside, response, document.base)
     return document

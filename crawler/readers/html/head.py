@@ -26,7 +26,10 @@ _DATES = (
     *("article:published_time", "datepublished", "citation_publication_date", "citation_date"),
     *("dcterms.issued", "dcterms.date", "dc.date", "date", "time"),
 )
-_DRAWINGS = ("svg", "g", "symbol", "path", "a", "use", "defs", "rect", "circle", "polygon", "text")
+_DRAWINGS = (
+    *("svg", "g", "symbol", "a", "use", "defs", "text", "image"),
+    *("path", "rect", "circle", "ellipse", "line", "polyline", "polygon"),
+)
 _FEEDS = ("application/rss+xml", "application/atom+xml")
 _REFRESH = re.compile(r"\s*+([\d.]++)\s*+[;,]?\s*+(?:url\s*=\s*)?(['\"]?)(.*)", re.I | re.S | re.A)
 _DIRECTIVE = re.compile(r"[\w-]+(?:\s*:\s*[^\s,;]+)?")

@@ -3,6 +3,7 @@ r"""Structure written into the tree as text, so that one call to Lexbor reads a 
 Every mark starts with NUL, which the HTML parser never lets into text, so no page can forge one.
 
     \0 space                     a line ends
+    \0 tab                       the same, and preformatted text begins or ends
     \0 ! zone fragment \0 space  an element of that zone begins, and opens a section if it names one
     \0 ! / \0 space              that element ends
 """
@@ -16,6 +17,7 @@ from crawler.readers.html.elements import Elements
 from pagestore.text import SECTION_MARK, Font
 
 _BREAK = "\0 "
+_FENCE = "\0\t"
 _EVENT = "\0!"
 _END = f"{_EVENT}/{_BREAK}"
 
@@ -43,10 +45,17 @@ def flatten(elements: Elements) -> None:
         node.insert_before(_BREAK)
         if fallback := node.first_child:
             fallback.decompose(False)
-    line_end = _BREAK.encode()
-    for node in elements.blocks:
-        node.insert_before(line_end)
-        node.insert_after(line_end)
+    for nodes, mark in (elements.blocks, _BREAK.encode()), (elements.preformatted, _FENCE.encode()):
+        for node in nodes:
+            node.insert_before(mark)
+            node.insert_after(mark)
+
+
+def keep_lines(text: str) -> str:
+    """The text of a flattened tree, with a break for each line feed of preformatted text."""
+    pieces = text.split(_FENCE)
+    pieces[1::2] = [piece.replace("\n", _BREAK) for piece in pieces[1::2]]
+    return _BREAK.join(pieces)
 
 
 def enclose(node: LexborNode, zone: str, fragment: str = "") -> None:

@@ -21,7 +21,8 @@ _TAG = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _QUOTED = re.compile(r"\"[^\"]*+\"|'[^']*+'")
-_VOID = {"area", "base", "br", "col", "frame", "hr", "img", "input", "link", "meta", "wbr"}
+_VOID = {"area", "base", "br", "col", "embed", "frame", "hr", "img", "input", "link", "meta"}
+_VOID |= {"param", "source", "track", "wbr"}
 _CLOSED_BY_NEXT = {"a", "dd", "dt", "li", "option", "p", "td", "th", "tr"}
 _LISTS = {"dl", "ol", "table", "ul"}
 _FORMATTING = {"b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong"}
