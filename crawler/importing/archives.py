@@ -6,6 +6,7 @@ from io import BytesIO
 from pathlib import Path
 
 from scrapy.http import Headers, Response
+from warcio.bufferedreaders import BufferedReader
 from warcio.recordloader import ArcWarcRecord
 from warcio.statusandheaders import StatusAndHeadersParser
 
@@ -19,6 +20,8 @@ from pagestore.page import Kind, Page
 from pagestore.urls import normalise, origin
 
 _GONE = (404, 410)
+# warcio undoes Brotli too, but only where brotlicffi happens to be installed.
+_LEFT_TO_SCRAPY = {"br", "zstd"}.difference(BufferedReader.get_supported_decompressors())
 _HTTP = StatusAndHeadersParser([], verify=False)
 
 
@@ -135,6 +138,6 @@ def _http(block: bytes, limit: int) -> tuple[bytes, Headers, int]:
     headers = Headers()
     for name, value in head.headers:
         headers.appendlist(name, value)
-    if head.get_header("content-encoding", "").lower() not in ("br", "zstd"):
+    if head.get_header("content-encoding", "").lower() not in _LEFT_TO_SCRAPY:
         headers.pop("Content-Encoding", None)
     return body, headers, status

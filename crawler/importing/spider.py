@@ -5,15 +5,15 @@ import time
 from collections.abc import AsyncIterator, Callable, Iterable
 from typing import Any
 
-from scrapy import Request, Spider, signals
+from scrapy import Request, Spider
 from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddleware
 from scrapy.settings import BaseSettings, default_settings
-from twisted.python.failure import Failure
 
-from crawler.failures import describe, describe_drop
+from crawler.failures import describe
 from crawler.importing.entries import Arrival, Entry, Fault, RecordArrival, Skip
 from crawler.importing.tally import Tally
 from crawler.ledger import Ledger
+from crawler.middleware import VisitMiddleware
 from crawler.readers import is_slow, media_type
 from crawler.visit import current_visit
 from pagestore.crawllog import Event, Fate
@@ -56,8 +56,7 @@ class ImportSpider(Spider):
         settings.set("EXTENSIONS_BASE", feeds, "cmdline")
 
     async def start(self) -> AsyncIterator[Any]:
-        self.crawler.signals.connect(self._dropped, signals.item_dropped)
-        self.crawler.signals.connect(self._crashed, signals.item_error)
+        self._listener = VisitMiddleware(self.crawler)  # notes each drop or crash in its visit
         reading: set[asyncio.Task[None]] = set()
         try:
             for entry in self._entries:
@@ -165,11 +164,3 @@ class ImportSpider(Spider):
         if self._flushed - self._reported > _PROGRESS_SECONDS and self.settings.getbool("PROGRESS"):
             self._reported = self._flushed
             self._say(f"{self._tally.fates[Fate.STORED]:,} pages so far")
-
-    def _dropped(self, exception: Exception) -> None:
-        if visit := current_visit.get():
-            visit.dropped = describe_drop(exception)
-
-    def _crashed(self, failure: Failure) -> None:
-        if (visit := current_visit.get()) and failure.value:
-            visit.crashed = f"{type(failure.value).__name__}: {describe(failure.value)}"

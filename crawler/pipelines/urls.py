@@ -27,7 +27,7 @@ class ResolveUrls:
 def as_links(entries: Any, base: str | None, visit: Visit | None) -> list[Link]:
     """Links from what a user's code may leave in the field: URLs, or (URL, text[, flags])."""
     links, known = [], {link.url for link in visit.links} if visit else ()  # ids among them
-    for entry in entries:
+    for entry in [entries] if isinstance(entries, str) else entries:
         link = Link(entry) if isinstance(entry, str) else Link(*entry)
         if url := link.url if link.url in known else locate(link.url, base):
             links.append(Link(url, one_line(link.text), link.flags))

@@ -8,6 +8,7 @@ from scrapy.exceptions import DropItem
 from scrapy.linkextractors import LinkExtractor
 from scrapy.spiders import CrawlSpider, Rule
 
+from crawler.pipelines import ResolveUrls
 from pagestore.crawllog import Fate
 from pagestore.errors import FirkinError
 from pagestore.page import Kind
@@ -173,3 +174,8 @@ def test_a_crawl_spider_resumes_retries_and_crawls_again(crawl, web, kind):
 def test_a_spider_that_fetches_nothing_fails(crawl):
     with pytest.raises(FirkinError, match="fetched nothing"):
         crawl(spider=Ordinary)
+
+
+def test_one_url_in_place_of_a_list_is_one_link():
+    item = ResolveUrls().process_item({"url": "http://a.test/", "links": "next"})
+    assert [link.url for link in item["links"]] == ["http://a.test/next"]
