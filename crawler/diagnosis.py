@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from crawler.failures import PROXY_LOGIN
 from crawler.frontier import Role, Row
 from crawler.scope import Scope
 from crawler.summary import CrawlSummary
@@ -72,7 +73,7 @@ class Diagnosis:
                 )
         if event is None or event.fate is Fate.RETRIED:
             cause = parked.get(origin(url))
-            return cause and f"{cause}. {remedy}"
+            return cause and _advised(cause, remedy)
         if event.fate is Fate.DISALLOWED:
             return "its robots.txt disallows it. The site's owner can allow the agent Firkin"
         if event.fate is Fate.UNREADABLE:
@@ -80,5 +81,10 @@ class Diagnosis:
         if event.status in (401, 403):
             return f"{event.detail}. Give credentials with HTTPAUTH_USER or SITE_HEADERS"
         if event.fate in (Fate.GONE, Fate.FAILED):
-            return f"{event.detail}. {remedy}"
+            return PROXY_LOGIN if event.status == 407 else _advised(event.detail, remedy)
         return None
+
+
+def _advised(cause: str, remedy: str) -> str:
+    """Unless the cause names a remedy of its own."""
+    return cause if "; " in cause else f"{cause}. {remedy}"

@@ -16,6 +16,8 @@ from scrapy.utils.python import global_object_name
 
 from pagestore.text import one_line
 
+PROXY_LOGIN = "the proxy answers HTTP 407; put user:password@ in http_proxy and https_proxy"
+
 
 class Disallowed(IgnoreRequest):
     """By robots.txt."""
@@ -44,6 +46,7 @@ def describe_drop(error: BaseException) -> str:
 
 
 def describe(error: BaseException) -> str:
+    """The cause, and after a semicolon any remedy."""
     if isinstance(error, ssl.SSLCertVerificationError):
         text = f"its certificate is not trusted ({error.verify_message}); CA_FILE adds an authority"
     elif isinstance(error, ssl.SSLError):

@@ -26,7 +26,7 @@ from twisted.python.failure import Failure
 from yarl import URL
 
 from crawler.addresses import AddressGuard, look_up
-from crawler.failures import describe
+from crawler.failures import PROXY_LOGIN, describe
 from crawler.politeness import Turn
 from crawler.readers import readable
 from crawler.responses import as_headers, as_response, header_lines
@@ -52,6 +52,8 @@ def redirect_target(response: Response) -> str | None:
 
 def tls_context(settings: BaseSettings) -> ssl.SSLContext:
     context = ssl.create_default_context()
+    # Python 3.13 sets this, which refuses home-made authorities that browsers and curl accept.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     if path := settings["CA_FILE"]:
         try:
             context.load_verify_locations(path)
@@ -143,7 +145,8 @@ class HttpHandler:
             raise DownloadConnectionRefusedError(describe(error.os_error)) from None
         except aiohttp.ClientResponseError as error:
             # Its full text names the proxy's URL, password included.
-            raise DownloadFailedError(f"bad answer: {error.status} {error.message}") from None
+            cause = f"bad answer: {error.status} {error.message}"
+            raise DownloadFailedError(PROXY_LOGIN if error.status == 407 else cause) from None
         except aiohttp.ClientError as error:
             raise DownloadFailedError(describe(error)) from None
 

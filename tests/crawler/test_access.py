@@ -127,9 +127,17 @@ def secure(tmp_path):
 
 
 def test_an_untrusted_certificate_is_refused(crawl, secure):
-    with pytest.raises(SeedError, match="certificate is not trusted"):
+    with pytest.raises(SeedError, match=r"certificate is not trusted.*adds an authority\.$"):
         crawl(secure.url("/d/"))
     assert secure.hits == []
+
+
+def test_a_home_made_authority_is_trusted_where_python_is_strict(crawl, secure, monkeypatch):
+    strict = ssl.create_default_context()
+    strict.verify_flags |= ssl.VERIFY_X509_STRICT
+    monkeypatch.setattr(ssl, "create_default_context", lambda: strict)
+    crawl(secure.url("/d/"), CA_FILE=str(crawl.root.parent / "ca.pem"))
+    assert (strict.verify_flags & ssl.VERIFY_X509_STRICT, strict.check_hostname) == (0, True)
 
 
 def test_a_redirect_to_https_carries_the_scope(crawl, web, secure, tmp_path):

@@ -221,6 +221,7 @@ def test_under_a_budget_well_linked_pages_come_first(crawl, web):
     [
         ({}, "HTTP 404"),
         ({"/d/": Reply(status=401)}, "credentials"),
+        ({"/d/": Reply(status=407)}, "user:password@ in http_proxy"),
         ({"/d/": redirect("/elsewhere")}, "redirects to .*/elsewhere, which is outside the scope"),
         ({"/d/": redirect("/d/x"), "/d/x": redirect("/d/")}, "loop"),
         ({"/d/": Reply(b"x", type="image/png")}, "does not read image/png"),
