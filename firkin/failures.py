@@ -39,7 +39,7 @@ def _describe(error: OSError) -> str:
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
         return f"{cause}. Free some space, then run the command again."
     if error.errno in (errno.EACCES, errno.EROFS, errno.ENOTDIR, errno.EEXIST):
-        return f"{cause}. Check that path, or name another data folder with --data."
+        return f"{cause}. Check that path. If it is the data folder, --data names another."
     return f"{cause}."
 
 

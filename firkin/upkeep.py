@@ -51,7 +51,12 @@ class Upkeep:
         first = True
         while True:
             began, self._working = time.monotonic(), True
-            status = self._crawl() or self._index()
+            status = self._crawl()
+            # Imported pages have no seeds, and a restart may find the site down.
+            if status == 1 and first and not self._urls and self._size():
+                say("Going on with the pages that are stored.")
+                status = 0
+            status = status or self._index()
             if status and (first or not self._every):
                 sys.exit(status)
             first, self._working = False, False

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from firkin.config import Config
 from firkin.terminal import Style, say, show, show_json, styled
+from pagestore.errors import FirkinError
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -27,8 +28,10 @@ def run(options: argparse.Namespace, config: Config) -> None:
         votes.save_boosts(folder, votes.earned_boosts(tallies) if options.boost else {})
         say(f"Pages with a boost from votes: {len(votes.boosts(folder)):,}. Run `firkin index`.")
     elif options.export:
-        options.export.mkdir(parents=True, exist_ok=True)
         files = votes.judgments(tallies)
+        if not all(files.values()):
+            raise FirkinError("There is nothing to export: no result has a majority of votes yet.")
+        options.export.mkdir(parents=True, exist_ok=True)
         outputs = {Output(options.export / name, options.force): files[name] for name in files}
         for output, text in outputs.items():
             with output.open() as file:

@@ -30,7 +30,7 @@ _FATES = {
     Fate.DENIED: ("removed by DENY_URLS", "DENY_URLS removed it."),
     Fate.GONE: ("missing or forbidden", "The server answers {}."),
     Fate.RETRIED: ("to be tried again: {}", "It could not be fetched yet: {}"),
-    Fate.FAILED: ("failed: {}", "It could not be fetched: {}"),
+    Fate.FAILED: ("failed: {}", "It could not be fetched or read: {}"),
     Fate.CRASHED: ("raised {}", "A pipeline or callback raised {}"),
     Fate.PARKED: ("site left: {}", "Its site was left for the next crawl: {}"),
     Fate.HELD: ("the old version was kept ({})", ""),

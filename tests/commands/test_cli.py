@@ -36,6 +36,7 @@ def test_help_and_the_manual_list_every_command(run):
     for name in commands.names():
         assert f"  {name} " in run("--help").out
         assert f"firkin {name}" in run(name, "--help").out
+        assert run("help", name).out == run(name, "--help").out
         assert f"## firkin {name}\n" in manual
 
 
@@ -49,6 +50,7 @@ def test_help_and_the_manual_list_every_command(run):
         (["search", " "], 1, "The query is empty"),
         (["search", "x", "--limit", "few"], 2, "--limit"),
         (["search", "x", "-s", "DEFAULT_LANGUAGE=fr"], 1, "firkin index -s DEFAULT_LANGUAGE"),
+        (["report", "--limit", "0"], 2, "1 or more"),
         (["index", "-s", "INDEX_WORKERS"], 1, "NAME=VALUE"),
         (["serve", "--port", "http"], 1, "SERVE_PORT"),
     ],
@@ -115,6 +117,12 @@ def imported_by(code, cwd):
     script = f"import sys\n{code}\nprint(*sys.modules)"
     output = subprocess.check_output([sys.executable, "-c", script], cwd=cwd, text=True)
     return set(output.splitlines()[-1].split())
+
+
+def test_no_votes_make_no_empty_judgments(run, tmp_path, small_index):
+    done = run("votes", "--export", tmp_path / "judged", "--data", small_index, status=1)
+    assert "nothing to export" in done.err
+    assert not (tmp_path / "judged").exists()
 
 
 def test_help_imports_nothing_heavy(tmp_path):

@@ -41,6 +41,15 @@ def test_early_results_then_fresh_ones_with_no_failed_request(firkin_program):
         wait_until(lambda: titles() == {"Renewed", "Late"})
 
 
+def test_with_no_url_the_stored_pages_are_served_though_nothing_can_be_crawled(
+    firkin_program, tmp_path
+):
+    (tmp_path / "notes.jsonl").write_text('{"id": "a", "title": "Kites", "text": "A glider."}')
+    firkin_program("import", "notes.jsonl")
+    with firkin_program.serving("up", "-s", "SERVE_PUBLISH_PRIVATE=true") as address:
+        assert get_json(address, "/api/search?q=glider")["total"] == 1
+
+
 def test_a_killed_up_leaves_no_crawl_running(firkin_program, tmp_path):
     def unlocked():
         try:
