@@ -35,11 +35,14 @@ def run(options: argparse.Namespace, config: Config) -> None:
         site = Site(firkin.open(folder.root), serving, owner_token(folder))
         # No visitor should wait for the kernels to load.
         site.searcher.using(lambda live: live.compile_kernels())
-        address, login = server.address(listener), f"login?token={site.token}"
+        page = address = server.address(listener)
+        owners_page, way_in = f"{address}console", f"Its token is in {folder.root / 'token'}."
+        if sys.stderr.isatty():  # A log is no place for the token.
+            login = f"{address}login?token={site.token}"
+            page = login if site.locked else address
+            owners_page, way_in = f"{login}&then=console", "The link below carries your token."
         if site.locked:
-            say("This index holds private pages. The link below carries your token.")
-        page = address + login * site.locked
+            say(f"This index holds private pages. {way_in}")
         say(f"Searching {counted(site.searcher.pages, 'page')} at {page} (Ctrl-C stops)")
-        # A log is no place for the token.
-        say(f"Your console is at {address}{f'{login}&then=' * sys.stderr.isatty()}console")
+        say(f"Your console is at {owners_page}")
         server.run(site, listener, console.routes(config))

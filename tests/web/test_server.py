@@ -1,5 +1,8 @@
 import json
+import os
+import subprocess
 import time
+from itertools import takewhile
 from urllib.parse import quote
 from xml.etree import ElementTree
 
@@ -129,6 +132,29 @@ def test_an_index_that_turns_private_needs_the_token_until_published(firkin_prog
 
     with firkin_program.serving("serve", "-s", "SERVE_PUBLISH_PRIVATE=true") as address:
         assert "club.test/pay" in get(address, search).text
+
+
+def test_the_token_is_printed_on_a_terminal_and_in_no_log(firkin_program, tmp_path):
+    publish(tmp_path / "data", [document("http://club.test/pay", "Pay", "Salaries.", private=True)])
+
+    def greeting(reader, writer):
+        command = [firkin_program.path, "serve", "--port", "0"]
+        with (
+            subprocess.Popen(command, cwd=tmp_path, stderr=writer) as server,
+            os.fdopen(reader) as said,
+        ):
+            os.close(writer)
+            try:
+                lines = takewhile(lambda line: "console" not in line, said)
+                return "".join(lines)
+            finally:
+                server.kill()
+
+    logged, shown = greeting(*os.pipe()), greeting(*os.openpty())
+    token = (tmp_path / "data/token").read_text().strip()
+    assert f"login?token={token}" in shown
+    assert token not in logged
+    assert str(tmp_path / "data/token") in logged
 
 
 def test_the_api_is_as_its_description_says(address):
