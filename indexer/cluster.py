@@ -32,12 +32,22 @@ def _run(version: str, token: Path, task: Callable[..., Any], *arguments: Any) -
     """Each task makes these checks, since a worker may join at any time."""
     if stamp("indexer.build") != version:
         raise FirkinError("A Dask worker has another version of Firkin. Install this one on all.")
-    if not token.exists():
-        raise FirkinError(
-            f"A Dask worker does not see {token.parent}. Mount it at that path on every machine."
-        )
     with _one_task:
+        if not token.exists():  # It also goes with a failed build, whose tasks must not start.
+            raise FirkinError(
+                f"A Dask worker does not see {token.parent}. Mount it there on every machine."
+            )
         return task(*arguments)
+
+
+@contextmanager
+def _token(folder: DataFolder) -> Iterator[Path]:
+    """A file that only this build's folder has. That of a killed build is deleted by the next."""
+    with folder.lock("build"):
+        for path in folder.root.glob(".cluster-*"):
+            path.unlink()
+        with NamedTemporaryFile(dir=folder.root, prefix=".cluster-") as token:
+            yield Path(token.name)
 
 
 @contextmanager
@@ -57,8 +67,8 @@ def dask_cluster(address: str, folder: DataFolder) -> Iterator[Cluster]:
             "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
         ) from None
     quiet = silence_logging_cmgr(logging.CRITICAL)  # Dask logs a lost scheduler with tracebacks
-    with quiet, client, NamedTemporaryFile(dir=folder.root, prefix=".cluster-") as token:
-        if not (cluster := Cluster(client, Path(token.name))).size:
+    with quiet, client, _token(folder) as token:
+        if not (cluster := Cluster(client, token)).size:
             raise FirkinError(f"The cluster has no workers. Run `dask worker {address}`.")
         try:
             yield cluster

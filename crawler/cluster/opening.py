@@ -2,6 +2,7 @@
 
 import secrets
 from contextlib import closing
+from pathlib import Path
 
 from scrapy.settings import BaseSettings
 
@@ -9,7 +10,7 @@ from crawler.cluster.connection import Connection
 from crawler.cluster.frontier import RedisFrontier
 from crawler.frontier import SqliteFrontier
 from pagestore.errors import FirkinError, VersionError
-from pagestore.folder import DataFolder, replace_file
+from pagestore.folder import DataFolder, replace_file, sync
 
 _FORMAT = 1  # of the keys that frontier.lua and team.lua describe
 
@@ -30,24 +31,35 @@ def open_shared(folder: DataFolder, settings: BaseSettings) -> RedisFrontier:
 
 def _bind(folder: DataFolder, connection: Connection) -> None:
     mark = folder.shared_frontier
+    if not mark.exists():
+        _introduce(mark, connection)
     ours = mark.read_bytes().strip() if mark.exists() else b""
     theirs, version = connection.read("read", "meta", "HMGET", "folder", "format")
-    if not (ours or theirs):
-        replace_file(mark, name := secrets.token_hex(8).encode())
-        connection.read("bind", name, _FORMAT)
-    elif not theirs:
+    if not theirs:
         raise FirkinError(
             f"This Redis database does not hold the crawl of {folder.root}. Check REDIS_URL. If "
             f"Redis has lost it, delete {mark.name} there and name the seeds: no page is lost."
         )
-    elif ours != theirs:
+    if ours != theirs:
         raise FirkinError(
             f"This Redis database holds the crawl of another data folder than {folder.root}. "
             "Give every worker the one shared folder with --data, or end REDIS_URL with another "
             "database's number."
         )
-    elif int(version) != _FORMAT:
+    if int(version) != _FORMAT:
         raise VersionError("The crawl in Redis is from another version of Firkin. Use that one.")
+
+
+def _introduce(mark: Path, connection: Connection) -> None:
+    """The folder's name is a draft until Redis has it, so that a crash leaves no one-sided tie."""
+    draft = mark.with_name(f"{mark.name}.draft")
+    if not draft.exists():
+        replace_file(draft, secrets.token_hex(8).encode())
+    if connection.read("bind", draft.read_bytes(), _FORMAT):
+        draft.replace(mark)
+        sync(mark.parent)
+    else:
+        draft.unlink()
 
 
 def _move(folder: DataFolder, frontier: RedisFrontier) -> None:
@@ -59,3 +71,4 @@ def _move(folder: DataFolder, frontier: RedisFrontier) -> None:
         for name, text in local.lasting_notes():
             frontier.save_note(name, text)
     folder.frontier.unlink()
+    sync(folder.root)  # or a power cut could bring it back, to be copied over newer rows

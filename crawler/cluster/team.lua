@@ -13,8 +13,8 @@
 
 local function is_live(worker) return on("workers", "ZSCORE", worker) end
 
-local function dismiss(worker, stored)
-  op.release(worker, stored)
+local function dismiss(worker)
+  op.release(worker, true)
   on("workers", "ZREM", worker)
   for _, name in ipairs({ "calls", "replies" }) do on(name, "HDEL", worker) end
   for _, name in ipairs({ "begun", "idle", "leaving" }) do on(name, "SREM", worker) end
@@ -23,14 +23,18 @@ local function dismiss(worker, stored)
 end
 
 local function dismiss_the_dead()
-  for _, worker in ipairs(on("workers", "ZRANGEBYSCORE", "-inf", now)) do dismiss(worker, true) end
+  for _, worker in ipairs(on("workers", "ZRANGEBYSCORE", "-inf", now)) do dismiss(worker) end
 end
 
-function op.bind(folder, format) on("meta", "HSET", "folder", folder, "format", format) end
+-- Whether the database is this folder's, as it becomes if it was nobody's.
+function op.bind(folder, format)
+  if on("meta", "HSETNX", "folder", folder) == 1 then on("meta", "HSET", "format", format) end
+  return on("meta", "HGET", "folder") == folder
+end
 
 -- Returns how many others there are.
 function op.join(worker, former, timeout)
-  if former ~= "" then dismiss(former, true) end
+  if former ~= "" then dismiss(former) end
   dismiss_the_dead()
   if former == "" and on("workers", "ZCARD") == 0 then
     for _, name in ipairs({ "robots", "open", "counts" }) do on(name, "UNLINK") end
@@ -61,16 +65,22 @@ local function take_pushed(list)
   end
 end
 
+-- If no beat came from anyone, Redis may have been out of reach. Half a timeout of that still
+-- counts, or else a worker whose beats are slow would keep the dead alive for ever.
+local function excuse_silence(timeout)
+  local excused = now - meta("beat") - timeout / 2
+  local workers = excused > 0 and on("workers", "ZRANGE", 0, -1, "WITHSCORES") or {}
+  for at = 1, #workers, 2 do
+    on("workers", "ZADD", "GT", math.min(workers[at + 1] + excused, now + timeout), workers[at])
+  end
+  on("meta", "HSET", "beat", now)
+end
+
 -- The crawl is over when every worker is idle, having seen all the news and all the others.
 -- One of them is then the closer. The rest stay until it has finished, in case it dies.
 function op.beat(own_round, epoch, news, idle, list, open, timeout)
   if own_round ~= round or not op.plan() then return false end
-  if now - meta("beat") > timeout / 2 then -- Redis was out of reach, so silence means nothing
-    for _, worker in ipairs(on("workers", "ZRANGE", 0, -1)) do
-      on("workers", "ZADD", "GT", now + timeout, worker)
-    end
-  end
-  on("meta", "HSET", "beat", now)
+  excuse_silence(timeout)
   dismiss_the_dead()
   if on("meta", "HGET", "closer") == caller then on("meta", "HDEL", "closer") end
   local closing = on("meta", "HEXISTS", "closer") == 1
@@ -101,7 +111,7 @@ function op.retire()
   return closer == caller and on("leaving", "SCARD") == on("workers", "ZCARD")
 end
 
-function op.leave(stored) dismiss(caller, stored) end
+op.leave = dismiss
 
 function op.open(origin)
   if on("open", "SADD", origin) == 1 then on("waiting", "ZADD", "XX", bump("news"), origin) end

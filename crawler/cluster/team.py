@@ -165,6 +165,5 @@ class RedisTeam(Team):
 
     def leave(self) -> None:
         """Leases that are left may have been stored: a clean stop has released its own."""
-        self._connection.on_lapse = lambda: None
-        self._call("leave", True)
+        self._connection.read("leave", self._connection.worker)
         self._connection.worker = ""

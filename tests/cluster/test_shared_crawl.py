@@ -252,6 +252,21 @@ def test_a_call_whose_reply_was_lost_runs_once(redis):
         assert [connection.call("count", "host", 0) for _ in range(2)] == [1, 2]
 
 
+def test_slow_beats_keep_no_dead_worker_alive_but_an_outage_kills_none(redis):
+    with closing(redis.frontier()) as dead, closing(redis.frontier()) as live:
+        for frontier in dead, live:
+            frontier.connection.timeout = 0.3
+            frontier.connection.join()
+            frontier.begin("plan")
+
+        def team_after(seconds):
+            time.sleep(seconds)
+            return len(live.connection.call("beat", live.round, 0, 0, False, "seeds", [], 0.3)[2])
+
+        assert [team_after(0), team_after(0.4)] == [2, 2]
+        assert [team_after(0.16), team_after(0.16)][-1] == 1
+
+
 def test_recovery_spares_live_workers_where_locks_do_not_reach(tmp_path, monkeypatch):
     monkeypatch.setattr("fcntl.flock", lambda *_: None)
     folder = DataFolder.create(tmp_path)
