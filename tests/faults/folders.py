@@ -38,8 +38,10 @@ def run_mend(data):
     mend(DataFolder.open(data), settings_for(data), lambda message: None)
 
 
-def findings(data):
-    return check(DataFolder.open(data), settings_for(data)).findings
+def findings(data, **overrides):
+    settings = settings_for(data)
+    settings.setdict(overrides)
+    return check(DataFolder.open(data), settings).findings
 
 
 def contents(data):
