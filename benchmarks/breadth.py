@@ -18,6 +18,7 @@ from pagestore.urls import url_key
 
 _HOSTS, _URLS_EACH = 10_000, 1000
 _SMALL_HOSTS, _PAGES = 20, 20_000
+_REACHED_HOSTS = 650  # about as many as so many pages of the large crawl come from
 _FOUND_TOGETHER = 20  # URLs of one host, before the next host's
 _ROBOTS = "User-agent: *\n" + "".join(f"Disallow: /closed-{n}/\n" for n in range(50))
 
@@ -69,7 +70,7 @@ def breadth(work: Workspace) -> Iterator[Row]:
 
     def rate(name: str, *words: str) -> float:
         data, log = work.scratch("crawl") / "data", work.scratch("log") / "requests.log"
-        if name != "small":
+        if name not in ("small", "as wide"):
             shutil.copytree(filled, data)
             os.sync()
         limit = f"CLOSESPIDER_PAGECOUNT={_PAGES}"
@@ -82,11 +83,14 @@ def breadth(work: Workspace) -> Iterator[Row]:
 
     crawls = {
         "small": [site.url for site in sites[:_SMALL_HOSTS]],
+        "as wide": [site.url for site in sites[:_REACHED_HOSTS]],
         "own servers": [],
         "others' servers": ["-s", "OWN_SERVERS="],
     }
-    small, *wide = in_turn(work.runs, *(partial(rate, n, *words) for n, words in crawls.items()))
-    for name, speed in zip(list(crawls)[1:], wide, strict=True):
+    small, as_wide, *wide = in_turn(work.runs, *(partial(rate, n, *w) for n, w in crawls.items()))
+    note = f"pages of {hosts['as wide']:,} hosts"
+    yield Row("as wide, with no backlog", "pages/s", as_wide, "small crawl", small, note=note)
+    for name, speed in zip(list(crawls)[2:], wide, strict=True):
         title, note = f"10 million URLs waiting, {name}", f"pages of {hosts[name]:,} hosts"
         yield Row(title, "pages/s", speed, "small crawl", small, 0.8, note=note)
         yield Row("  peak memory", "MB", peaks[name], "small crawl", peaks["small"], limit=500)
