@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from urllib.parse import unquote
 
 from crawler.failures import PROXY_LOGIN
 from crawler.frontier import Role, Row
@@ -14,6 +15,13 @@ from pagestore.urls import origin
 _LOGIN_PAGE = re.compile(r"(?<![a-z])(?:(?:log|sign)[-_]?[io]n|sso|oauth|saml)(?![a-z])", re.I)
 _SIGN_IN = "which looks like a login page. Put a signed-in browser's Cookie in SITE_HEADERS"
 _SHELL_CHARACTERS = 200  # a page with no more text than this may be waiting for its scripts
+
+
+def is_login_gate(source: str, target: str) -> bool:
+    """Whether a redirect leads to a login page that is told to come back to the source."""
+    address, _, query = target.partition("?")
+    path = unquote(source.removeprefix(origin(source)))
+    return bool(_LOGIN_PAGE.search(address.removeprefix(origin(target)))) and path in unquote(query)
 
 
 class Diagnosis:

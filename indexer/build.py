@@ -211,7 +211,7 @@ class _Build:
         largest_first = sorted(forwards, key=lambda path: -path.stat().st_size)
         tasks = [self._start(map_segment, path, forwards[path], language) for path in largest_first]
         for done, task in enumerate(tasks):
-            self._report(f"Reading pages: {done} of {len(tasks)} segments")
+            self._report(f"Reading pages: segment {done + 1} of {len(tasks)}")
             task.result()
             # Now, while the disk is idle, rather than when the text is published.
             sync(forwards[largest_first[done]].with_suffix(".text"))

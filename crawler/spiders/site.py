@@ -13,7 +13,7 @@ from twisted.python.failure import Failure
 
 from crawler import freshness, sitemaps
 from crawler.backlog import Backlog
-from crawler.diagnosis import Diagnosis
+from crawler.diagnosis import Diagnosis, is_login_gate
 from crawler.discovery import Discovery
 from crawler.downloader import PoliteDownloader
 from crawler.frontier import Role, Row
@@ -252,7 +252,9 @@ class SiteSpider(RowSpider):
         if seed:
             self._diagnosis.note_redirect(source, target)
         visit.leaves_scope = bool(self._scope.refusal(target))
-        self._discovery.redirect(target, visit.row)
+        # Or else an expired login would leave a "Sign in" page for each page that was stored.
+        if not (visit.row.history.text and is_login_gate(source, target)):
+            self._discovery.redirect(target, visit.row)
 
     def parse_sitemap(self, response: Response) -> None:
         visit = current_visit.get()

@@ -53,6 +53,15 @@ def test_a_site_that_vanishes_stays_until_the_owner_confirms(crawl, web, disaste
     assert not crawl.politely().held
 
 
+def test_an_expired_login_stores_no_login_pages(crawl, web):
+    before = titles(crawl)
+    web.routes |= {path: redirect(f"/login?next={path}") for path in ["/", *PATHS]}
+    web.routes |= {f"/login?next={path}": page("Sign in") for path in ["/", *PATHS]}
+    summary = crawl.politely()
+    assert "looks like a login page" in "\n".join(summary.lines())
+    assert titles(crawl) == before
+
+
 def test_a_site_that_comes_back_needs_nothing_stored(crawl, web):
     routes, records = web.routes, len(crawl.records())
     web.routes = {}
