@@ -14,7 +14,10 @@ from firkin.failures import exit_on_failure
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    if arguments is None:  # the process is ours, and its last collection would only cost time
+    if (
+        arguments is None
+    ):  # The process is ours. Collecting as it imports and exits only costs time.
+        gc.set_threshold(50_000)
         atexit.register(gc.freeze)
     with exit_on_failure():
         put_working_folder_last()

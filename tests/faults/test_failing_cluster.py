@@ -19,7 +19,6 @@ from tests.faults.disk import Disk
 from tests.faults.folders import contents, findings, run_index
 from tests.faults.relay import Relay
 from tests.faults.trials import (
-    FAULTS,
     aftermaths,
     answers,
     assert_build_survives,
@@ -33,7 +32,6 @@ from tests.faults.trials import (
 from tests.redis_server import RedisServer
 
 pytestmark = needs_linux
-at_length = pytest.mark.skipif(not FAULTS, reason="FIRKIN_FAULTS is not set")
 
 _DUMP = """
 local dump = {}
@@ -110,7 +108,6 @@ def test_tying_a_folder_to_redis(tmp_path, shared):
         assert [path.name for path in data.glob("frontier*")] == ["frontier.redis"], failed
 
 
-@at_length
 def test_a_first_crawl(tmp_path, shared):
     (tmp_path / "data").mkdir()
     assert_survives(tmp_path / "data", shared.crawl, 1, shared.disk, shared.findings)
@@ -120,7 +117,6 @@ def test_a_crawl_that_moves_to_redis(data, shared):
     assert_survives(data, shared.crawl, 1, shared.disk, shared.findings)
 
 
-@at_length
 def test_a_recrawl(shared_data, shared):
     assert_survives(shared_data, shared.crawl, 1, shared.disk, shared.findings)
 
