@@ -15,8 +15,10 @@ FILTERS = ("site", "filetype", "lang", "after", "before", "link", "related", "co
 # Among so many other words, quotes are part of a text that was written or pasted, and no condition.
 _PROSE = 16
 QUOTES = re.compile('["“”„«»]')
+# -word excludes, but --option, -o and -1 are what someone is looking for.
+MINUS = r'(?<![^\s(])-(?=["(]|[^\W\d]\S)'
 _SIGNS = re.compile('["“”„«»*:OA-]')  # a quick first test, since any syntax has one
-_SYNTAX = re.compile(r"""["“”„«»*]|(?:^|[\s(])-\S|\b(?:OR|AND)\b|\w:[^\s:]""")
+_SYNTAX = re.compile(rf"""["“”„«»*]|{MINUS}|\b(?:OR|AND)\b|\w:[^\s:]""")
 _ONE_PHRASE = re.compile(r'"([^"]+)"')
 
 

@@ -11,6 +11,7 @@ from searcher.filters import parse_date
 from searcher.query import (
     ANY_FIELD,
     FILTERS,
+    MINUS,
     QUOTES,
     TEXT_FIELDS,
     Filter,
@@ -24,8 +25,6 @@ from searcher.query import (
 _DEEPEST = 8  # parentheses; beyond, they are taken for code
 # A URL may hold brackets of its own.
 _ADDRESS = re.compile(r'\b(site|link|related|copies):((?:[^\s()"]|\([^\s()"]*\))+)', re.IGNORECASE)
-# -word excludes, but --option, -o and -1 are what someone is looking for.
-_MINUS = r'(?<![^\s(])-(?=["(]|[^\W\d]\S)'
 _PREFIX = re.compile(r"(.*?)(\w+)\*")
 
 
@@ -41,7 +40,7 @@ def _parser(fields: tuple[str, ...]) -> QueryParser:
         plugins.PhrasePlugin(),
         plugins.GroupPlugin(),
         plugins.FieldsPlugin(rf"(?<![^\s(-])(?P<text>(?i:{names})):(?=[^\s:])", False),
-        plugins.OperatorsPlugin(AndNot=None, AndMaybe=None, Require=None, Not=_MINUS),
+        plugins.OperatorsPlugin(AndNot=None, AndMaybe=None, Require=None, Not=MINUS),
     ]
     return QueryParser(None, None, grammar, group=_SideBySide)
 
