@@ -2,7 +2,7 @@
 
 import json
 from http.client import HTTPConnection
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 
 def get(address, path, form=None, **headers):
@@ -23,3 +23,11 @@ def get_json(address, path, **headers):
 
 def as_owner(data):
     return {"Authorization": f"Bearer {(data / 'token').read_text().strip()}"}
+
+
+def cookie_of(address, data):
+    form = f"token={(data / 'token').read_text().strip()}"
+    onward = urljoin("/login", get(address, "/login", form).getheader("location"))
+    cookie = get(address, onward, form).getheader("set-cookie")
+    assert "HttpOnly" in cookie
+    return cookie.partition(";")[0]

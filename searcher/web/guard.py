@@ -15,7 +15,7 @@ from pagestore.urls import authority
 from searcher.web.limits import Clients, RateLimit
 from searcher.web.responses import failure_response
 from searcher.web.site import Site
-from searcher.web.token import from_owner
+from searcher.web.token import from_owner, without_prefix
 
 # These tell nothing of the index.
 _OPEN_PATHS = ("/static/", "/login", "/health", "/embed.js", "/openapi.json", "/opensearch.xml")
@@ -50,7 +50,7 @@ class Guard:
         self._posts = RateLimit(_POSTS_A_SECOND, _POSTS_AT_ONCE)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope)
+        request = Request(scope := without_prefix(scope))
         client, began = self._limited_client(request), time.thread_time()
 
         async def send_with_headers(message: Message) -> None:

@@ -14,7 +14,7 @@ from firkin.config import Config
 from firkin.owner.robots_line import ruling
 from firkin.owner.why import tell
 from tests.browsing import LOOKS, assert_accessible, chromium, watched
-from tests.client import as_owner, get, get_json
+from tests.client import as_owner, cookie_of, get, get_json
 from tests.mockweb import MockWeb, Reply, page, redirect, text
 from tests.programs import MARKUP, Program
 
@@ -195,8 +195,7 @@ def test_the_console_needs_the_token_and_its_own_forms(club):
         assert get(club.address, f"/console{path}").status == 401
     form = urlencode({"url": club.web.url("/forged/")})
     assert get(club.address, "/console/sites", form).status == 401
-    cookie = get(club.address, f"/login?token={club.owner['Authorization'][7:]}")
-    cookie = cookie.getheader("set-cookie").partition(";")[0]
+    cookie = cookie_of(club.address, club.data)
     forged = get(club.address, "/console/sites", form, Cookie=cookie, Origin=club.web.url()[:-1])
     assert forged.status == 403
     assert "forged" not in get(club.address, "/console/sites", Cookie=cookie).text
@@ -228,7 +227,8 @@ def test_the_owner_in_a_browser(club):
 
         for path in ("", f"/why?url={quote(wind)}&q=kites", "/votes", "/sites"):
             tab.goto(f"{club.address}console{path}")
-            assert not tab.locator("script, [onerror]").count()
+            expect(tab.get_by_role("link", name="Votes")).to_be_visible()
+            assert not tab.locator("body script, [onerror]").count()
             for look in LOOKS.values():
                 tab.set_viewport_size(look["viewport"])
                 tab.emulate_media(color_scheme=look["color_scheme"])

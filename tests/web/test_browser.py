@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browsing import LOOKS, assert_accessible, chromium, watched
-from tests.mockweb import Reply
-from tests.programs import MARKUP
+from tests.mockweb import MockWeb, Reply
+from tests.programs import MARKUP, document, publish
 
 
 @pytest.fixture(scope="module")
@@ -118,3 +118,26 @@ def test_one_script_tag_embeds_a_box_in_a_page_with_a_strict_policy(browser, add
         with page.expect_navigation():
             box.press("Enter")
         assert page.url == f"{address}?q=imported"
+
+
+def test_a_signed_in_owner_shows_the_token_to_no_other_port(browser, firkin_program, tmp_path):
+    with MockWeb({"/pay": Reply("<title>Pay</title>")}) as intranet:
+        publish(
+            tmp_path / "data", [document(intranet.url("/pay"), "Pay", "Salaries.", private=True)]
+        )
+        with (
+            firkin_program.serving("serve") as address,
+            watched(browser, address, intranet.url()) as page,
+        ):
+            token = (tmp_path / "data/token").read_text().strip()
+            page.goto(f"{address}~{'0' * 32}/")  # as if the token had been changed
+            page.get_by_label("Owner's token").fill(token)
+            follow(page, page.get_by_role("button"))
+            expect(page.get_by_role("combobox")).to_be_visible()
+
+            page.goto(f"{address}?q=salaries", wait_until="commit")
+            page.get_by_role("link", name="Pay", exact=True).click()
+            page.wait_for_url(intranet.url("/pay"))
+            page.goto(intranet.url(f"/~{'0' * 32}/"))
+    assert [hit.headers["Referer"] for hit in intranet.hits if hit.path == "/pay"] == [None]
+    assert not any(hit.headers["Cookie"] for hit in intranet.hits)

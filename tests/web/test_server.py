@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from tests.client import get, get_json
+from tests.client import cookie_of, get, get_json
 from tests.programs import MARKUP, document, publish
 
 
@@ -123,10 +123,7 @@ def test_an_index_that_turns_private_needs_the_token_until_published(firkin_prog
         response = get(address, search, Authorization=f"Bearer {token}")
         assert "club.test/pay" in response.text
         assert response.getheader("cache-control") == "no-store"
-        cookie = get(address, "/login", form=f"token={token}").getheader("set-cookie")
-        assert "HttpOnly" in cookie
-        assert cookie == get(address, f"/login?token={token}").getheader("set-cookie")
-        cookie = cookie.partition(";")[0]
+        cookie = cookie_of(address, data)
         assert get(address, search, Cookie=cookie).status == 200
         assert get(address, search, Cookie=cookie, Sec_Fetch_Site="same-site").status == 401
 

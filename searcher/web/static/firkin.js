@@ -1,4 +1,4 @@
-// Completions, keys and votes. The page works without any of it.
+// Completions, keys, votes and the way back to the owner's pages. The page works without any of it.
 
 const form = document.querySelector("form[data-completions]");
 const input = form?.elements.q;
@@ -119,8 +119,19 @@ async function vote(event) {
   ballot.textContent = sent?.type === "opaqueredirect" ? "Thank you" : "The vote was not counted";
 }
 
+// The owner's cookie is sent under a secret prefix alone. Storage, unlike cookies, keeps to its port.
+function returnToOwnersPages() {
+  const [, site, prefix] = new URL("..", import.meta.url).href.match(/^(.*?)(\/~[0-9a-f]{32})?\/$/);
+  const signedOut = document.querySelector("input[name=token]");
+  if (prefix) localStorage.setItem(site, signedOut ? "" : prefix);
+  else if (signedOut && localStorage.getItem(site)) {
+    location.replace(site + localStorage.getItem(site) + location.href.slice(site.length));
+  }
+}
+
 if (form) {
   offerCompletions();
   document.addEventListener("keydown", moveByKey);
   document.addEventListener("submit", vote);
 }
+returnToOwnersPages();
