@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import gc
+import os
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -14,11 +15,8 @@ from firkin.failures import exit_on_failure
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    if (
-        arguments is None
-    ):  # The process is ours. Collecting as it imports and exits only costs time.
-        gc.set_threshold(50_000)
-        atexit.register(gc.freeze)
+    if arguments is None:
+        _tune_process()
     with exit_on_failure():
         put_working_folder_last()
         name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
@@ -36,6 +34,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
             print(_no_such_command(name), file=sys.stderr)
             return 2
     return 0
+
+
+def _tune_process() -> None:
+    # Collecting garbage while it imports and exits only costs time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    # Or else NumPy's idle threads each spin for a tenth of a second once it is loaded.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 
 def _run(name: str, arguments: list[str]) -> None:
