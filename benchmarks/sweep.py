@@ -112,6 +112,7 @@ def _commands(work: Workspace, size: str, data: Path, url: str) -> Iterator[Row]
         yield _timed(f"export {what}", size, data, "export", what, "-o", out / what)
     archives = sorted(DataFolder.open(data).repository.glob("*.warc.gz"))
     yield _timed("import of WARC", size, out / "data", "import", *archives)
+    yield _timed("import of WARC, 2 workers", size, out / "two", "import", *archives, "--workers=2")
     yield _timed("import of JSON Lines", size, out / "data", "import", out / "pages")
     yield _timed("compact after both", size, out / "data", "compact")
 

@@ -1,4 +1,4 @@
-"""Further processes that read HTML, which is most of a crawl's work.
+"""Further processes that read HTML, which is most of the work of a crawl or an import.
 
 Fetching, the frontier and the pipelines stay in the crawl's own process, so each server still
 sees one crawler. A worker holds no state: it ends when its input closes, and whatever it fails to

@@ -5,16 +5,16 @@ import time
 from collections.abc import AsyncIterator, Callable, Iterable
 from typing import Any
 
-from scrapy import Request, Spider
-from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddleware
+from scrapy import Spider
 from scrapy.settings import BaseSettings, default_settings
 
 from crawler.failures import describe
 from crawler.importing.entries import Arrival, Entry, Fault, RecordArrival, Skip
+from crawler.importing.reading import ReadAhead
 from crawler.importing.tally import Tally
 from crawler.ledger import Ledger
 from crawler.middleware import VisitMiddleware
-from crawler.readers import is_slow, media_type
+from crawler.readers import media_type
 from crawler.visit import current_visit
 from pagestore.crawllog import Event, Fate
 from pagestore.page import Kind, Page
@@ -22,7 +22,6 @@ from pagestore.segment import Record
 from pagestore.warc import Capture
 
 _BATCH_EVENTS, _BATCH_BYTES, _BATCH_SECONDS = 5000, 32 << 20, 2.0
-_READING = 4  # slow documents at a time
 _FAULTS_SHOWN, _PROGRESS_SECONDS = 20, 10.0
 _FATES = {
     Kind.REDIRECT: Fate.REDIRECTED,
@@ -57,16 +56,10 @@ class ImportSpider(Spider):
 
     async def start(self) -> AsyncIterator[Any]:
         self._listener = VisitMiddleware(self.crawler)  # notes each drop or crash in its visit
-        reading: set[asyncio.Task[None]] = set()
+        reading = ReadAhead(self.crawler)
         try:
-            for entry in self._entries:
-                if isinstance(entry, Arrival) and entry.response and is_slow(entry.response):
-                    if len(reading) >= _READING:
-                        done, reading = await asyncio.wait(reading, return_when="FIRST_COMPLETED")
-                        await asyncio.gather(*done)
-                    reading.add(asyncio.create_task(self._take(entry)))
-                else:
-                    await self._take(entry)
+            async for entry in reading.in_order(self._entries):
+                await self._take(entry)
                 if (
                     len(self._events) >= _BATCH_EVENTS
                     or self._size >= _BATCH_BYTES
@@ -76,11 +69,12 @@ class ImportSpider(Spider):
                     if not self.crawler.crawling:
                         break
             else:
-                await asyncio.gather(*reading)
                 await self._flush()
                 self._tally.finished = True
         except Exception as error:
             self._tally.error = error
+        finally:
+            await reading.close()
         return
         yield
 
@@ -97,7 +91,6 @@ class ImportSpider(Spider):
     async def _arrive(self, arrival: Arrival) -> None:
         url, moment = arrival.row.url, arrival.time
         if arrival.response is not None:
-            await self._read(arrival)
             if arrival.error:
                 self._fail(url, Fault(arrival.place, describe(arrival.error)))
                 return
@@ -125,19 +118,6 @@ class ImportSpider(Spider):
             page.first_seen, page.changed, page.changes = arrival.history
         self._records += arrival.records
         self._size += sum(len(capture.body) for _, capture in arrival.records)
-
-    async def _read(self, arrival: Arrival) -> None:
-        assert arrival.response is not None
-        if b"Content-Encoding" in arrival.response.headers:
-            decoder = HttpCompressionMiddleware.from_crawler(self.crawler)
-            try:
-                decoded = await decoder.process_response(Request(arrival.row.url), arrival.response)
-            except Exception as error:  # each compression library raises its own
-                arrival.error = error
-                return
-            arrival.receive(decoded.body, decoded.headers)
-        await arrival.read_ahead()
-        arrival.document  # noqa: B018 (reading it may set the error)
 
     def _keep(self, page: Page, fate: Fate, detail: str = "") -> None:
         self._records.append((page, Capture()))

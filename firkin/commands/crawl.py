@@ -27,9 +27,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="URL",
         help="a sitemap, feed or OAI-PMH address to read as well; may be repeated",
     )
-    parser.add_argument(
-        "--workers", dest="WORKERS", type=int, metavar="N", help="processes to use (default: 1)"
-    )
+    add_workers(parser)
     parser.add_argument(
         "--fast",
         dest="FAST",
@@ -43,6 +41,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         default=None,
         help="remove pages even if most of a site has vanished at once",
+    )
+
+
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--workers", dest="WORKERS", type=int, metavar="N", help="processes to use (default: 1)"
     )
 
 

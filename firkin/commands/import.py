@@ -5,12 +5,14 @@ They pass through the same pipelines as crawled pages. Run `index` afterwards.
 
 import argparse
 
+from firkin.commands.crawl import add_workers
 from firkin.config import Config
 from firkin.terminal import say
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a file or a folder")
+    add_workers(parser)
 
 
 def run(options: argparse.Namespace, config: Config) -> None:

@@ -2,10 +2,12 @@ import gzip
 import json
 import os
 import random
+import time
 
 import brotli
 import pytest
 
+from crawler import visit
 from tests.formats.engine import Engine, text_of
 from tests.formats.samples import pdf, warc
 from tests.mockweb import Reply, page, redirect
@@ -147,6 +149,24 @@ def test_damage_in_an_archive_costs_only_its_record(engine, tmp_path, capsys, zi
     for before in first, first + bad, first + bad + huge + good:
         assert f"byte {len(before)} " in said
     assert "3 bad" in said
+
+
+def test_workers_share_the_reading_and_the_order_holds(engine, tmp_path, monkeypatch):
+    read, here = visit.read, []
+
+    def slow_read(response, options):
+        here.append(response.url)
+        time.sleep(0.005)  # so that the worker starts in time
+        return read(response, options)
+
+    monkeypatch.setattr(visit, "read", slow_read)
+    # Of two records of one date, the later in the file holds.
+    records = [warc(f"{S}/{n // 2}", b"<p>Page <b>%d</b>" % n) for n in range(1200)]
+    (path := tmp_path / "crawl.warc.gz").write_bytes(b"".join(records))
+    assert engine("import", path, "--workers", 2) == 0
+    texts = {url: text_of(page) for url, page in engine.pages().items()}
+    assert texts == {f"{S}/{n}": f"Page {2 * n + 1}" for n in range(600)}
+    assert len(here) < len(records)
 
 
 def test_an_archive_that_was_zipped_whole(engine, tmp_path):
