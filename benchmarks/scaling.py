@@ -57,14 +57,20 @@ def scale(work: Workspace) -> Iterator[Row]:
 def update(work: Workspace) -> Iterator[Row]:
     """Indexing again after 1% of the synthetic web changed, against a full build."""
     web = _web(work, work.pages)
-    queries = web.word_runs
-    changed = range(0, work.pages, 100)
-    folder = DataFolder.open(web.firkin_index())
-    synthetic.write_segment(folder, work.pages, changed, version=1)
-    seconds, results = [], []
-    for from_nothing in (False, True):
-        seconds.append(web.index_with_firkin(from_nothing=from_nothing).seconds)
-        results.append(list(map(open_firkin(web.data), queries)))
-    yield Row(f"index after 1% of {web.name} changed", "s", seconds[0], "full build", seconds[1], 2)
-    differing = sum(ours != theirs for ours, theirs in zip(*results, strict=True))
+    queries, results = web.word_runs, {}
+
+    def build(from_nothing: bool) -> float:
+        seconds = web.index_with_firkin(from_nothing=from_nothing).seconds
+        results[from_nothing] = list(map(open_firkin(web.data), queries))
+        return seconds
+
+    def after_changes() -> float:
+        _web(work, work.pages).index_with_firkin(from_nothing=False)  # without them
+        changed = range(0, work.pages, 100)
+        synthetic.write_segment(DataFolder.open(web.data), work.pages, changed, version=1)
+        return build(False)
+
+    updated, full = in_turn(work.runs, after_changes, lambda: build(True))
+    yield Row(f"index after 1% of {web.name} changed", "s", updated, "full build", full, 2)
+    differing = sum(ours != theirs for ours, theirs in zip(*results.values(), strict=True))
     yield Row("  top tens unlike the full build's", "queries", differing, limit=0)
