@@ -29,7 +29,7 @@ class ReadAhead:
             await self._begin(entry)
             if count % _TURN == 0:
                 await asyncio.sleep(0)
-            while len(self._ahead) > _MOST_ENTRIES or self._size > _MOST_BYTES:
+            while self._ahead and self._oldest_is_due():
                 yield await self._oldest()
         while self._ahead:
             yield await self._oldest()
@@ -43,6 +43,12 @@ class ReadAhead:
                 task = asyncio.create_task(self._read(entry))
         self._ahead.append((entry, task, size))
         self._size += size
+
+    def _oldest_is_due(self) -> bool:
+        """What is ready does not wait for later entries, which a pipe may be slow to give."""
+        task = self._ahead[0][1]
+        full = len(self._ahead) > _MOST_ENTRIES or self._size > _MOST_BYTES
+        return full or task is None or task.done()
 
     async def _oldest(self) -> Entry:
         entry, task, size = self._ahead.popleft()

@@ -3,6 +3,7 @@ import json
 import os
 import random
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import brotli
 import pytest
@@ -167,6 +168,24 @@ def test_workers_share_the_reading_and_the_order_holds(engine, tmp_path, monkeyp
     texts = {url: text_of(page) for url, page in engine.pages().items()}
     assert texts == {f"{S}/{n}": f"Page {2 * n + 1}" for n in range(600)}
     assert len(here) < len(records)
+
+
+def test_a_record_from_a_pipe_is_stored_without_waiting_for_more(engine, tmp_path, monkeypatch):
+    monkeypatch.setattr("crawler.importing.spider._BATCH_SECONDS", 0)
+    os.mkfifo(path := tmp_path / "pipe")
+
+    def stored_while_open():
+        with path.open("w") as pipe:
+            print(json.dumps({"id": "first", "text": "Early"}), file=pipe, flush=True)
+            deadline = time.monotonic() + 10
+            while not engine.pages() and time.monotonic() < deadline:
+                time.sleep(0.01)
+            return list(engine.pages())
+
+    with ThreadPoolExecutor(1) as pool:
+        stored = pool.submit(stored_while_open)
+        assert engine("import", path) == 0
+    assert stored.result() == ["first"]
 
 
 def test_an_archive_that_was_zipped_whole(engine, tmp_path):
