@@ -25,9 +25,7 @@ def as_owner(data):
     return {"Authorization": f"Bearer {(data / 'token').read_text().strip()}"}
 
 
-def cookie_of(address, data):
-    form = f"token={(data / 'token').read_text().strip()}"
-    onward = urljoin("/login", get(address, "/login", form).getheader("location"))
-    cookie = get(address, onward, form).getheader("set-cookie")
-    assert "HttpOnly" in cookie
-    return cookie.partition(";")[0]
+def cookie_of(address, path, form=None):
+    """The Set-Cookie header that signing in ends with."""
+    onward = urljoin(path, get(address, path, form).getheader("location"))
+    return get(address, onward, form).getheader("set-cookie")

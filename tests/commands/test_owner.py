@@ -195,7 +195,8 @@ def test_the_console_needs_the_token_and_its_own_forms(club):
         assert get(club.address, f"/console{path}").status == 401
     form = urlencode({"url": club.web.url("/forged/")})
     assert get(club.address, "/console/sites", form).status == 401
-    cookie = cookie_of(club.address, club.data)
+    cookie = cookie_of(club.address, f"/login?token={club.owner['Authorization'][7:]}")
+    cookie = cookie.partition(";")[0]
     forged = get(club.address, "/console/sites", form, Cookie=cookie, Origin=club.web.url()[:-1])
     assert forged.status == 403
     assert "forged" not in get(club.address, "/console/sites", Cookie=cookie).text
@@ -228,7 +229,8 @@ def test_the_owner_in_a_browser(club):
         for path in ("", f"/why?url={quote(wind)}&q=kites", "/votes", "/sites"):
             tab.goto(f"{club.address}console{path}")
             expect(tab.get_by_role("link", name="Votes")).to_be_visible()
-            assert not tab.locator("body script, [onerror]").count()
+            active = tab.locator("script, [onerror]").evaluate_all("all => all.map(e => e.src)")
+            assert [source.rpartition("/static/")[2] for source in active] == ["firkin.js"]
             for look in LOOKS.values():
                 tab.set_viewport_size(look["viewport"])
                 tab.emulate_media(color_scheme=look["color_scheme"])

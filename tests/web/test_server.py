@@ -123,7 +123,10 @@ def test_an_index_that_turns_private_needs_the_token_until_published(firkin_prog
         response = get(address, search, Authorization=f"Bearer {token}")
         assert "club.test/pay" in response.text
         assert response.getheader("cache-control") == "no-store"
-        cookie = cookie_of(address, data)
+        cookie = cookie_of(address, "/login", form=f"token={token}")
+        assert "HttpOnly" in cookie
+        assert cookie == cookie_of(address, f"/login?token={token}")
+        cookie = cookie.partition(";")[0]
         assert get(address, search, Cookie=cookie).status == 200
         assert get(address, search, Cookie=cookie, Sec_Fetch_Site="same-site").status == 401
 
