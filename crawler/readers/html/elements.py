@@ -47,5 +47,4 @@ def sort_elements(root: LexborNode) -> Elements:
     nodes = root.css(":not(span)")
     codes = bytes(map(_CODES.get, [node.tag_id for node in nodes], repeat(0)))
     nodes, codes = list(compress(nodes, codes)), codes.replace(b"\0", b"")
-    picks = (codes.translate(mask).rstrip(b"\0") for mask in _MASKS)  # most kinds end early
-    return Elements(*[list(compress(nodes, pick)) for pick in picks])
+    return Elements(*[list(compress(nodes, codes.translate(mask))) for mask in _MASKS])
