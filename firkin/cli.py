@@ -37,6 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _tune_process() -> None:
+    """Only where the process is ours, and not that of a program which calls `main`."""
     # Collecting garbage while it imports and exits only costs time.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
